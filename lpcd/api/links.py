@@ -1,0 +1,71 @@
+"""Scoring given pairs, and ranking the likeliest missing edges."""
+
+from typing import Any
+
+import pandas as pd
+import torch
+from torch import Tensor
+
+from lpcd.api.inputs import (
+    DEFAULT_DEVICE,
+    DEFAULT_SEED,
+    DEFAULT_TOP,
+    checked_pairs,
+    graph_with_edges,
+    note_ignored_weights,
+    resolve_device,
+)
+from lpcd.api.registry import DEFAULT_SCORER, Method, make_scorer
+from lpcd.core import Graph, GraphBatch
+from lpcd.core.procedure import Count, Seed, checked
+
+
+def score_links(
+    graph: Any,
+    pairs: Any,
+    method: Method = DEFAULT_SCORER,
+    seed: int = DEFAULT_SEED,
+    device: str | torch.device = DEFAULT_DEVICE,
+    **options: Any,
+) -> Tensor:
+    """Score node pairs; higher means likelier to be an edge. The order of a pair's ends does not matter.
+
+    Args:
+        graph: A ``Graph``, or anything that ``as_graph`` converts.
+        pairs: Positions in ``graph.nodes``, ``(2, P)``.
+        method: A scorer's name, or your own function of one ``Graph`` and pairs.
+
+    Returns:
+        Scores on the CPU, ``(P,)``.
+    """
+    scorer, seed, target = make_scorer(method, **options), checked("seed", seed, Seed), resolve_device(device)
+    graph = graph_with_edges(graph)
+    ends = graph.canonical_order.argsort()[checked_pairs(pairs, graph)]
+    if not ends.numel():
+        return torch.zeros(0, device="cpu")
+    ordered = torch.stack([ends.amin(0), ends.amax(0)])
+    return scorer(_canonical(graph, scorer).to(target), ordered.to(target), seed).cpu()
+
+
+def predict_links(
+    graph: Any,
+    top: int = DEFAULT_TOP,
+    method: Method = DEFAULT_SCORER,
+    seed: int = DEFAULT_SEED,
+    device: str | torch.device = DEFAULT_DEVICE,
+    **options: Any,
+) -> pd.DataFrame:
+    """Rank up to ``top`` non-edges, best first: source, target and score, under the user's ids."""
+    from lpcd.links.ranking import best_non_edges
+
+    scorer, seed, target = make_scorer(method, **options), checked("seed", seed, Seed), resolve_device(device)
+    top = checked("top", top, Count)
+    batch = _canonical(graph_with_edges(graph), scorer)
+    pairs, scores = best_non_edges(batch.to(target), scorer, top, seed)
+    return batch.pair_frame(pairs, score=scores)
+
+
+def _canonical(graph: Graph, scorer: Any) -> GraphBatch:
+    if note_ignored_weights(scorer, [graph]):
+        graph = graph.unweighted()
+    return GraphBatch.of([graph.subgraph(graph.canonical_order)])

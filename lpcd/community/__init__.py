@@ -1,0 +1,1 @@
+"""Detectors that take the graph as it is."""

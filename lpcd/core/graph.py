@@ -1,0 +1,193 @@
+"""An immutable, undirected, simple graph in compressed sparse rows."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Self
+
+import numpy as np
+import pandas as pd
+import torch
+from torch import Tensor
+
+if TYPE_CHECKING:
+    import igraph
+    import networkx
+    import scipy.sparse
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Graph:
+    """A graph whose tensors index ``nodes``. Build one with ``lpcd.as_graph`` or ``lpcd.read_graph``.
+
+    Each of the E edges is stored as two arcs, sorted by source and then by target.
+
+    Attributes:
+        nodes: The user's ids, ``(N,)``.
+        rowptr: Where each node's arcs start, ``(N + 1,)``.
+        col: Each arc's target, ``(2E,)``.
+        weight: Each arc's positive float64 weight, ``(2E,)``, or None if the graph has none.
+        notes: What was merged, dropped or ignored on the way in.
+    """
+
+    nodes: pd.Index
+    rowptr: Tensor
+    col: Tensor
+    weight: Tensor | None = None
+    notes: tuple[str, ...] = ()
+
+    def __repr__(self) -> str:
+        weighted = "" if self.weight is None else ", weighted"
+        return f"{type(self).__name__}({self.num_nodes:,} nodes, {self.num_edges:,} edges{weighted})"
+
+    @property
+    def num_nodes(self) -> int:
+        return len(self.rowptr) - 1
+
+    @property
+    def num_edges(self) -> int:
+        return len(self.col) // 2
+
+    @property
+    def device(self) -> torch.device:
+        return self.col.device
+
+    @cached_property
+    def degree(self) -> Tensor:
+        """Each node's number of neighbours, ``(N,)``."""
+        return self.rowptr.diff()
+
+    @cached_property
+    def row(self) -> Tensor:
+        """Each arc's source, ``(2E,)``."""
+        return torch.repeat_interleave(self.degree, output_size=len(self.col))
+
+    @property
+    def edge_index(self) -> Tensor:
+        """All arcs, as PyG holds them, ``(2, 2E)``."""
+        return torch.stack([self.row, self.col])
+
+    @cached_property
+    def edges(self) -> Tensor:
+        """Each edge once, lower index first, ``(2, E)``."""
+        forward = (self.row < self.col).nonzero().squeeze(1)
+        return torch.stack([self.row[forward], self.col[forward]])
+
+    @property
+    def edge_weight(self) -> Tensor | None:
+        """The weights in the order of ``edges``, ``(E,)``."""
+        return None if self.weight is None else self.weight[self.row < self.col]
+
+    @cached_property
+    def arc_keys(self) -> Tensor:
+        """One ascending integer per arc, ``source * N + target``, ``(2E,)``."""
+        return self.row * self.num_nodes + self.col
+
+    def has_edges(self, pairs: Tensor) -> Tensor:
+        """Tell which of the pairs ``(2, ...)`` are edges."""
+        keys = pairs[0] * self.num_nodes + pairs[1]
+        if not self.num_edges:
+            return torch.zeros_like(keys, dtype=torch.bool)
+        return self.arc_keys[torch.searchsorted(self.arc_keys, keys).clamp(max=len(self.col) - 1)] == keys
+
+    def to(self, device: torch.device | str) -> Self:
+        weight = None if self.weight is None else self.weight.to(device)
+        return replace(self, rowptr=self.rowptr.to(device), col=self.col.to(device), weight=weight)
+
+    def unweighted(self) -> Self:
+        return self if self.weight is None else replace(self, weight=None)
+
+    def keep_edges(self, arcs: Tensor) -> Self:
+        """Keep the arcs of a mask ``(2E,)`` that treats both directions alike."""
+        rowptr = offsets(arcs)[self.rowptr]
+        return replace(
+            self, rowptr=rowptr, col=self.col[arcs], weight=None if self.weight is None else self.weight[arcs]
+        )
+
+    def with_edges(self, pairs: Tensor) -> Self:
+        """Return the unweighted graph on the same nodes whose edges are ``pairs``; repeats count once."""
+        source, target = pairs[:, pairs[0] != pairs[1]]
+        keys = torch.cat([source * self.num_nodes + target, target * self.num_nodes + source]).unique()
+        rowptr = torch.searchsorted(keys, torch.arange(self.num_nodes + 1, device=self.device) * self.num_nodes)
+        return replace(self, rowptr=rowptr, col=keys % max(self.num_nodes, 1), weight=None)
+
+    def add_edges(self, pairs: Tensor) -> Self:
+        """Return the unweighted graph with ``pairs`` added."""
+        return self.with_edges(torch.cat([self.edges, pairs], dim=1))
+
+    def remove_edges(self, pairs: Tensor) -> Self:
+        return self.keep_edges(~self.with_edges(pairs).has_edges(self.edge_index))
+
+    def subgraph(self, order: Tensor) -> "Graph":
+        """Induce the graph on distinct nodes, numbered as they come in ``order``."""
+        count, ascending = len(order), bool((order.diff() > 0).all())
+        if ascending and count == self.num_nodes:
+            return self
+        position = torch.full_like(self.degree, -1)
+        position[order] = torch.arange(count, device=self.device)
+        row, col = position[self.row], position[self.col]
+        arcs = ((row >= 0) & (col >= 0)).nonzero().squeeze(1)
+        if not ascending:
+            arcs = arcs[(row[arcs] * count + col[arcs]).argsort(stable=True)]
+        return Graph(
+            nodes=self.nodes[order.cpu().numpy()],
+            rowptr=offsets(torch.bincount(row[arcs], minlength=count)),
+            col=col[arcs],
+            weight=None if self.weight is None else self.weight[arcs],
+            notes=self.notes,
+        )
+
+    @cached_property
+    def canonical_order(self) -> Tensor:
+        """The nodes sorted by id, so that the order of the input's rows cannot change a result, ``(N,)``.
+
+        Shorter ids come first, which sorts the text "2" before "10" just as it sorts the numbers.
+        """
+        if pd.api.types.is_integer_dtype(self.nodes) and (self.nodes >= 0).all():
+            order = self.nodes.argsort()
+        else:
+            ids = self.nodes.tolist()
+            keys = [(len(text), text, type(node).__name__) for node, text in zip(ids, map(str, ids), strict=True)]
+            order = np.array(sorted(range(len(keys)), key=keys.__getitem__), dtype=np.int64)
+        return torch.as_tensor(order, device=self.device)
+
+    def pair_frame(self, pairs: Tensor, **columns: Tensor) -> pd.DataFrame:
+        """Write pairs ``(2, P)`` under the user's ids, beside any further columns."""
+        source, target = pairs.cpu().numpy()
+        values = {name: column.cpu().numpy() for name, column in columns.items()}
+        return pd.DataFrame({"source": self.nodes[source], "target": self.nodes[target], **values})
+
+    def to_frame(self) -> pd.DataFrame:
+        """List the edges: source, target and, if there is one, weight."""
+        weight = self.edge_weight
+        return self.pair_frame(self.edges, **({} if weight is None else {"weight": weight}))
+
+    def to_scipy(self) -> "scipy.sparse.csr_array":
+        """Return the symmetric float64 adjacency matrix."""
+        from scipy.sparse import csr_array
+
+        values = np.ones(len(self.col)) if self.weight is None else self.weight.cpu().numpy()
+        arrays = (values, self.col.cpu().numpy(), self.rowptr.cpu().numpy())
+        return csr_array(arrays, shape=(self.num_nodes, self.num_nodes), copy=True)
+
+    def to_igraph(self) -> "igraph.Graph":
+        """Return an igraph graph whose vertices follow ``nodes``, with any weights as ``weight``."""
+        import igraph
+
+        weight = self.edge_weight
+        attributes = {} if weight is None else {"weight": weight.tolist()}
+        return igraph.Graph(self.num_nodes, zip(*self.edges.tolist(), strict=True), edge_attrs=attributes)
+
+    def to_networkx(self) -> "networkx.Graph":
+        """Return a NetworkX graph under the user's ids, with any weights as ``weight``."""
+        import networkx
+
+        graph = networkx.from_scipy_sparse_array(self.to_scipy())
+        if self.weight is None:
+            for *_, attributes in graph.edges(data=True):
+                attributes.clear()
+        return networkx.relabel_nodes(graph, dict(enumerate(self.nodes)))
+
+
+def offsets(counts: Tensor) -> Tensor:
+    """Turn segment lengths ``(S,)`` into their boundaries ``(S + 1,)``."""
+    return torch.nn.functional.pad(counts.cumsum(0), (1, 0))

@@ -1,0 +1,59 @@
+"""The base of configured procedures, which check their settings as soon as they are made."""
+
+from dataclasses import dataclass, fields
+from functools import cache
+from typing import Annotated, Any, ClassVar, Self, get_type_hints
+
+from pydantic import ConfigDict, Field, TypeAdapter, ValidationError
+
+from lpcd.core.errors import InputError
+
+Count = Annotated[int, Field(ge=1)]
+Natural = Annotated[int, Field(ge=0)]
+Share = Annotated[float, Field(ge=0, le=1)]
+OpenShare = Annotated[float, Field(gt=0, lt=1)]
+ShareBelowOne = Annotated[float, Field(ge=0, lt=1)]
+Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
+NonNegative = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+Seed = Annotated[int, Field(ge=0, lt=2**63)]
+
+
+@cache
+def _validator(kind: Any) -> TypeAdapter:
+    return TypeAdapter(kind, config=ConfigDict(arbitrary_types_allowed=True))
+
+
+@cache
+def _field_types(procedure: type) -> dict[str, Any]:
+    return get_type_hints(procedure, include_extras=True)
+
+
+def checked(name: str, value: Any, kind: Any) -> Any:
+    """Return ``value`` as the annotated type ``kind``, or raise an ``InputError`` that names the setting."""
+    try:
+        return _validator(kind).validate_python(value)
+    except ValidationError as error:
+        reason = error.errors()[0]["msg"].removeprefix("Value error, ").replace("Input should", "it should")
+        raise InputError(f"{name}={value!r} is not allowed: {reason}.") from None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Procedure:
+    """A frozen dataclass whose fields are its settings. Their annotations state the allowed values."""
+
+    uses_weights: ClassVar[bool] = False
+
+    def __post_init__(self) -> None:
+        kinds = _field_types(type(self))
+        for field in fields(self):
+            object.__setattr__(self, field.name, checked(field.name, getattr(self, field.name), kinds[field.name]))
+
+    @property
+    def takes_count(self) -> bool:
+        """Whether the procedure can be told the number of communities."""
+        return any(field.name == "n_communities" for field in fields(self))
+
+    def with_count(self, n_communities: int | None) -> Self:
+        """Return a copy that looks for this many communities, if the procedure takes a count."""
+        settings = {field.name: getattr(self, field.name) for field in fields(self)}
+        return type(self)(**settings | {"n_communities": n_communities}) if self.takes_count else self

@@ -1,0 +1,1 @@
+"""Getting graphs in and out: converters, readers, writers, datasets, generators and damage."""

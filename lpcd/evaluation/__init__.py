@@ -1,0 +1,1 @@
+"""Running methods on damaged copies of a network, and comparing them."""

@@ -1,0 +1,1 @@
+"""Detectors that repair the graph."""

@@ -1,0 +1,57 @@
+"""Scores of partitions and of link rankings."""
+
+import numpy as np
+import torch
+from numpy.typing import ArrayLike
+from torch import Tensor
+
+from lpcd.core import GraphBatch
+from lpcd.ops.segments import group_sum, segment_sum
+
+
+def modularity(graphs: GraphBatch, labels: Tensor, resolution: float = 1.0) -> Tensor:
+    """Newman and Girvan's modularity of each member, with any weights; 0 for a member with no edge.
+
+    Q = Σ_c [ inside(c) / 2m - resolution · (strength(c) / 2m)² ]
+
+    Args:
+        labels: Communities, counted from 0 within each member, ``(N,)``.
+
+    Returns:
+        Float64 scores, ``(B,)``.
+    """
+    weight = torch.ones_like(graphs.col, dtype=torch.float64) if graphs.weight is None else graphs.weight
+    member_arcs, width = graphs.rowptr[graphs.ptr], int(labels.max()) + 1
+    total = segment_sum(weight, member_arcs)[:, None]
+    inside = segment_sum(weight * (labels[graphs.row] == labels[graphs.col]), member_arcs)[:, None]
+    strength = group_sum(segment_sum(weight, graphs.rowptr), graphs.member * width + labels, len(graphs) * width)
+    expected = (strength.view(len(graphs), width) / total).square().sum(1, keepdim=True)
+    return (inside / total - resolution * expected).squeeze(1).nan_to_num(0)
+
+
+def nmi(truth: ArrayLike, labels: ArrayLike, average: str = "arithmetic") -> float:
+    """Normalised mutual information. LPGSE's tables use the arithmetic mean, and CDLP's the geometric."""
+    from sklearn.metrics import normalized_mutual_info_score
+
+    return float(normalized_mutual_info_score(np.asarray(truth), np.asarray(labels), average_method=average))
+
+
+def ami(truth: ArrayLike, labels: ArrayLike) -> float:
+    """Mutual information adjusted for chance, which unlike NMI does not reward splitting."""
+    from sklearn.metrics import adjusted_mutual_info_score
+
+    return float(adjusted_mutual_info_score(np.asarray(truth), np.asarray(labels)))
+
+
+def ari(truth: ArrayLike, labels: ArrayLike) -> float:
+    """The adjusted Rand index."""
+    from sklearn.metrics import adjusted_rand_score
+
+    return float(adjusted_rand_score(np.asarray(truth), np.asarray(labels)))
+
+
+def auc(positive: ArrayLike, scores: ArrayLike) -> float:
+    """The chance that a positive outscores a negative, with ties counted as a half."""
+    from sklearn.metrics import roc_auc_score
+
+    return float(roc_auc_score(np.asarray(positive), np.asarray(scores)))

@@ -1,0 +1,1 @@
+"""Tensor primitives that follow their input's device."""

@@ -1,0 +1,44 @@
+"""Counter-based random numbers.
+
+A draw is a hash of the seed and its own keys. It needs no state, is the same on every device, and does not depend on
+what else is drawn, so a member of a batch gets the numbers that it would get alone.
+"""
+
+from hashlib import blake2b
+
+import torch
+from torch import Tensor
+
+# SplitMix64's constants, as signed 64-bit integers.
+_GOLDEN, _FIRST, _SECOND = -0x61C8864680B583EB, -0x40A7B892E31B1A47, -0x6B2FB644ECCEEE15
+
+
+def derive(seed: int, *purpose: str | int) -> int:
+    """Derive an independent 31-bit seed for one purpose; every library accepts that range."""
+    return int.from_bytes(blake2b(repr((seed, *purpose)).encode(), digest_size=4).digest(), "big") >> 1
+
+
+def _shifted(bits: Tensor, places: int) -> Tensor:
+    return (bits >> places) & ((1 << (64 - places)) - 1)
+
+
+def random_bits(seed: int, *keys: Tensor) -> Tensor:
+    """Hash integer keys, which broadcast together, to non-negative 53-bit integers."""
+    bits = keys[0].new_full((), derive(seed), dtype=torch.int64) * _FIRST
+    for key in keys:
+        bits = bits + (key + 1) * _GOLDEN
+        bits = (bits ^ _shifted(bits, 30)) * _FIRST
+        bits = (bits ^ _shifted(bits, 27)) * _SECOND
+        bits = bits ^ _shifted(bits, 31)
+    return _shifted(bits, 11)
+
+
+def uniform(seed: int, *keys: Tensor) -> Tensor:
+    """Draw a float64 in [0, 1) for each combination of keys."""
+    return random_bits(seed, *keys).double() / 2**53
+
+
+def uniform_grid(seed: int, *shape: int, device: torch.device) -> Tensor:
+    """Draw a tensor of this shape. A larger shape extends a smaller one without changing its entries."""
+    axes = [torch.arange(size, device=device).view(-1, *[1] * (len(shape) - 1 - at)) for at, size in enumerate(shape)]
+    return uniform(seed, *axes)

@@ -1,0 +1,1 @@
+"""Figures and the HTML report, from plain graphs and tables."""
