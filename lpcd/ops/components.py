@@ -28,3 +28,16 @@ def compact_labels(graphs: GraphBatch, labels: Tensor) -> Tensor:
     ranks = (graphs.member * (labels.max() + 1) + labels).unique(return_inverse=True)[1]
     first = ranks.new_zeros(len(graphs)).scatter_reduce(0, graphs.member, ranks, "amin", include_self=False)
     return ranks - first[graphs.member]
+
+
+def canonical_labels(graphs: GraphBatch, labels: Tensor) -> Tensor:
+    """Renumber each member's non-negative labels in the order of their first node, so equal partitions are equal."""
+    groups = (graphs.member * (labels.max() + 1) + labels).unique(return_inverse=True)[1]
+    first = torch.zeros_like(groups).scatter_reduce(0, groups, graphs.local, "amin", include_self=False)
+    return compact_labels(graphs, first[groups])
+
+
+def split_by_component(graphs: GraphBatch, labels: Tensor) -> Tensor:
+    """Split every community that spans several connected components."""
+    pieces = (labels * graphs.num_nodes + connected_components(graphs)).unique(return_inverse=True)[1]
+    return canonical_labels(graphs, pieces)

@@ -1,0 +1,80 @@
+"""K-means for every member of a batch, with all restarts at once."""
+
+import torch
+from torch import Tensor
+
+from lpcd.core.graph import offsets
+from lpcd.ops.random import derive, uniform_grid
+from lpcd.ops.spmm import spmm
+
+_SEEDING_TRIALS = 5
+_MAX_STEPS = 100
+_TOLERANCE = 1e-4
+_DISTANCES_AT_ONCE = 2**26
+
+
+def kmeans(points: Tensor, counted: Tensor, clusters: int, seed: int, restarts: int = 10) -> Tensor:
+    """Cluster each member's points by Lloyd's algorithm from greedy k-means++ starts, and keep the tightest run.
+
+    Args:
+        points: Padded coordinates, ``(B, n, d)``.
+        counted: Which points shape the centres, ``(B, n)``. The others only join the nearest.
+
+    Returns:
+        Labels, ``(B, n)``.
+    """
+    weight = counted.to(points.dtype)
+    mean = (points * weight[..., None]).sum(1, keepdim=True) / weight.sum(1).clamp(min=1)[:, None, None]
+    points = points - mean
+    draws = uniform_grid(derive(seed, "k-means"), restarts, clusters, _SEEDING_TRIALS, device=points.device)
+    together = max(1, _DISTANCES_AT_ONCE // (weight.numel() * clusters))
+    runs = [_lloyd(points, weight, _seed_centres(points, weight, some)) for some in draws.split(together)]
+    labels, inertia = (torch.cat(parts, dim=2) for parts in zip(*runs, strict=True))
+    return labels.take_along_dim(inertia.argmin(2, keepdim=True), dim=2).squeeze(2)
+
+
+def _distances_less_norms(points: Tensor, centres: Tensor) -> Tensor:
+    """|p - c|² - |p|² from points ``(B, n, d)`` to centres ``(B, R, k, d)``, as ``(B, n, R, k)``."""
+    flat = centres.flatten(1, 2)
+    return torch.baddbmm(flat.square().sum(2)[:, None], points, flat.mT, alpha=-2).unflatten(2, centres.shape[1:3])
+
+
+def _seed_centres(points: Tensor, weight: Tensor, draws: Tensor) -> Tensor:
+    """Draw a few points in proportion to their squared distance from the centres so far, and keep the most useful."""
+    size, restarts = points.shape[1], len(draws)
+    norms = points.square().sum(2)
+    nearest = weight[:, None].expand(-1, restarts, -1)
+    centres = []
+    for step, draw in enumerate(draws.unbind(1)):
+        cumulative = nearest.double().cumsum(2)
+        picks = torch.searchsorted(cumulative, draw * cumulative[..., -1:], right=True)
+        picks = torch.where(picks < size, picks, 0)[..., : None if step else 1].flatten(1)
+        tried = points.take_along_dim(picks[..., None], dim=1)
+        distances = torch.baddbmm(norms[:, None], tried, points.mT, alpha=-2).add_(norms.gather(1, picks)[..., None])
+        distances = distances.clamp_(min=0).unflatten(1, (restarts, -1))
+        distances = torch.minimum(distances, nearest[:, :, None]) if step else distances * nearest[:, :, None]
+        best = distances.sum(3).argmin(2)[..., None, None]
+        nearest = distances.take_along_dim(best, dim=2).squeeze(2)
+        centres.append(tried.unflatten(1, (restarts, -1)).take_along_dim(best, dim=2))
+    return torch.cat(centres, dim=2)
+
+
+def _lloyd(points: Tensor, weight: Tensor, centres: Tensor) -> tuple[Tensor, Tensor]:
+    """Return each run's labels ``(B, n, R)`` and inertia ``(B, 1, R)``. Each run stops by itself."""
+    members, restarts, clusters, _ = centres.shape
+    norms = points.square().sum(2, keepdim=True)
+    weighted = torch.cat([points * weight[..., None], weight[..., None]], dim=2).flatten(0, 1)
+    first_cell = torch.arange(members * restarts, device=points.device).view(members, 1, restarts) * clusters
+    inertia = points.new_full((members, 1, restarts), torch.inf)
+    for _ in range(_MAX_STEPS):
+        distances, labels = _distances_less_norms(points, centres).min(3)
+        previous, inertia = inertia, ((distances + norms) * weight[..., None]).sum(1, keepdim=True).clamp(min=0)
+        improving = previous - inertia > _TOLERANCE * inertia
+        if not improving.any():
+            break
+        cells = (first_cell + labels).flatten().int()
+        bounds = offsets(torch.bincount(cells, minlength=members * restarts * clusters))
+        sums = spmm(bounds, cells.argsort(stable=True) // restarts, None, weighted).unflatten(0, centres.shape[:3])
+        totals, mass = sums[..., :-1], sums[..., -1:]
+        centres = torch.where(improving.mT[..., None] & (mass > 0), totals / mass, centres)
+    return labels, inertia

@@ -1,0 +1,42 @@
+"""Nearest neighbours by cosine similarity, within each member of a batch."""
+
+import torch
+from torch import Tensor
+
+from lpcd.core import GraphBatch
+
+_SIMILARITIES_AT_ONCE = 2**22
+
+
+def cosine_neighbors(graphs: GraphBatch, features: Tensor, k: int) -> Tensor:
+    """Pair each node with the ``k`` others whose ``features`` ``(N, d)`` are most alike, ``(2, P)``.
+
+    Ties go to the lower index. Only a positive similarity makes a neighbour, so a node may get fewer.
+    """
+    # Float32 cannot tell angles below 3e-4 apart, and two-class logits crowd into just such angles.
+    unit = graphs.pad(torch.nn.functional.normalize(features.double(), dim=1))
+    size = unit.shape[1]
+    k = min(k, size - 1)
+    step = max(64, _SIMILARITIES_AT_ONCE // (len(graphs) * size))
+    # One buffer for all blocks: fresh ones would fragment the heap around the small results.
+    scores = unit.new_empty(len(graphs), size, k)
+    nearest = torch.empty_like(scores, dtype=torch.int64)
+    for start in range(0, size, step):
+        rows = slice(start, start + step)
+        similarity = unit[:, rows] @ unit.mT
+        similarity.diagonal(start, dim1=1, dim2=2).fill_(-2)
+        scores[:, rows], nearest[:, rows] = _stable_topk(similarity, k)
+    member, node, rank = (scores > 0).nonzero().T
+    return torch.stack([node, nearest[member, node, rank]]) + graphs.ptr[member]
+
+
+def _stable_topk(similarity: Tensor, k: int) -> tuple[Tensor, Tensor]:
+    """``topk`` breaks ties arbitrarily, so the rows with a tie at the cut are chosen again."""
+    scores, index = similarity.topk(k + 1, dim=2)
+    cut = scores[..., -1]
+    tied = (cut > 0) & (scores[..., max(k - 1, 0)] == cut)
+    rows, level = similarity[tied], cut[tied][:, None]
+    above, equal = rows > level, rows == level
+    chosen = above | (equal & (equal.cumsum(1) <= k - above.sum(1, keepdim=True)))
+    index[..., :k][tied] = chosen.nonzero()[:, 1].view(len(rows), k)
+    return scores[..., :k], index[..., :k]
