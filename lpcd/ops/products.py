@@ -14,14 +14,14 @@ from lpcd.core import Graph, GraphBatch, ScoredPairs
 from lpcd.core.graph import offsets
 from lpcd.ops.common import blocks, sum_over_common
 from lpcd.ops.compiled import in_parallel
-from lpcd.ops.products_cpu import select_best
+from lpcd.ops.products_cpu import Problem, select_best
 from lpcd.ops.random import random_bits
 from lpcd.ops.segments import best_per_group, expand, lexsort
 
 # Paths of length two in one block of rows.
 _BLOCK = 2**24
-# The compiled search walks the neighbours of nodes above this degree only as far as they can matter.
-_HUB_DEGREE = 256
+# The compiled search prunes at hubs: nodes above this degree, and above this many times the mean.
+_HUB_DEGREE, _HUB_RATIO = 256, 4
 # Past this many paths of length two per arc, that pruning beats multiplying everything on any device.
 _PATHS_PER_ARC = 4096
 
@@ -158,18 +158,21 @@ class Product:
 
     def _compiled_best(self, search: _Search) -> ScoredPairs:
         graph = self.graph
-        tensors = (graph.rowptr, graph.col, self._middle, self._factors, *self._hub_lists(search.place), *search[:3])
-        arrays = [tensor.contiguous().cpu().numpy() for tensor in tensors]
-        flags = (search.by_row, search.skip_edges, self.sizes is not None)
-        parts = in_parallel(lambda at, to: select_best(at, to, *arrays, *flags), graph.num_nodes, 2048)
-        source, target, scores = (torch.from_numpy(np.concatenate(part)) for part in zip(*parts, strict=True))
-        found = ScoredPairs(torch.stack([source, target]).to(graph.device), scores.to(graph.device))
+        # Narrow unsigned indices halve the memory traffic, and spare Numba its test for negative ones.
+        tensors = (graph.rowptr, graph.col.to(torch.uint32), self._middle, self._factors)
+        arrays = [tensor.cpu().numpy() for tensor in (*tensors, *self._hub_lists(search.place), *search[:3])]
+        averaged = self.sizes is not None
+        best_factor = float(self._factors.min() if averaged else self._factors.max())
+        problem = Problem._make([*arrays, search.by_row, search.skip_edges, averaged, best_factor])
+        parts = in_parallel(lambda start, stop: select_best(problem, start, stop), graph.num_nodes, 256)
+        entries = torch.from_numpy(np.concatenate(parts)).to(graph.device)
+        found = ScoredPairs(entries[:, 3:].T.long().contiguous(), entries[:, 0].contiguous())
         return found if search.by_row or len(parts) == 1 else search.keep(found)
 
     def _hub_lists(self, place: Tensor) -> tuple[Tensor, ...]:
         """List each node's hubs from the smallest, and each hub's neighbours by place, as compressed rows."""
         graph = self.graph
-        is_hub = (graph.degree > _HUB_DEGREE) & (self._middle > 0)
+        is_hub = (graph.degree > max(_HUB_DEGREE, _HUB_RATIO * len(graph.col) / graph.num_nodes)) & (self._middle > 0)
         hubs = is_hub.nonzero().squeeze(1)
         hubs = hubs[graph.degree[hubs].argsort(stable=True)]
         at, step = expand(graph.degree[hubs])

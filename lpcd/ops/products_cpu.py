@@ -5,6 +5,8 @@ to the worst, so the most that a new partner could score only falls along the li
 bound loses to the worst entry kept. The result is exact.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from lpcd.ops.common import bisect
@@ -12,128 +14,109 @@ from lpcd.ops.compiled import kernel
 
 # Marks a partner that is barred or already settled; adding to it changes nothing.
 _CLOSED = -np.inf
+# A walk tests its bound once in this many steps.
+_STRIDE = 32
+# One step of a walk takes about as long as this many plain additions.
+_STEP_COST = 8
+
+
+class Problem(NamedTuple):
+    """A product and a search as arrays. ``hubs`` lists each node's hubs, and ``fans`` each hub's neighbours' places."""
+
+    rowptr: np.ndarray
+    col: np.ndarray
+    middle: np.ndarray
+    factors: np.ndarray
+    hub_ptr: np.ndarray
+    hubs: np.ndarray
+    fan_ptr: np.ndarray
+    fans: np.ndarray
+    node_at: np.ndarray
+    group: np.ndarray
+    top: np.ndarray
+    place: np.ndarray
+    by_row: bool
+    skip_edges: bool
+    averaged: bool
+    best_factor: float
 
 
 @kernel
-def select_best(
-    start: int,
-    stop: int,
-    rowptr: np.ndarray,
-    col: np.ndarray,
-    middle: np.ndarray,
-    factors: np.ndarray,
-    hub_ptr: np.ndarray,
-    hubs: np.ndarray,
-    fan_ptr: np.ndarray,
-    fan_places: np.ndarray,
-    node_at: np.ndarray,
-    group: np.ndarray,
-    top: np.ndarray,
-    place: np.ndarray,
-    by_row: bool,
-    skip_edges: bool,
-    averaged: bool,
-) -> tuple:
-    """Return source, target and score of the best entries among rows ``start`` to ``stop``, by group and best first."""
-    size = len(place)
-    sums, hub_share, touched = np.zeros(size), np.zeros(size), np.empty(size + 1, np.int64)
+def select_best(p: Problem, start: int, stop: int) -> np.ndarray:
+    """Return the best entries of a range of rows, by group and best first: score, two tie keys, source, target."""
+    size = len(p.place)
+    sums, shares, touched = np.zeros(size), np.zeros(size), np.empty(size + 1, np.uint32)
     # The current group's entries form a heap from `base` on, with the worst at its root.
-    scores, entries = np.empty(1024), np.empty((1024, 2), np.int64)
-    base = held = 0
-    best_factor = 1.0
-    for node in range(size):
-        if node == 0 or (factors[node] < best_factor) == averaged:
-            best_factor = factors[node]
-
+    entries, base, held = np.empty((0, 5)), 0, np.int64(0)
     for i in range(start, stop):
-        room, first_hub, last_hub = top[group[i]], hub_ptr[i], hub_ptr[i + 1]
-        # A pair belongs to an end that has hubs, the one placed first if both do; if neither, to the lower index.
-        lowest = 0 if by_row or first_hub < last_hub else i + 1
-        sums[i] = _CLOSED
-        count = budget = 0
-        rest = 0.0
-        for arc in range(rowptr[i], rowptr[i + 1] if skip_edges else 0):
-            sums[col[arc]] = _CLOSED
-        for at in range(first_hub, last_hub):
-            hub_share[hubs[at]] = middle[hubs[at]]
-            rest += middle[hubs[at]]
-            budget += fan_ptr[hubs[at] + 1] - fan_ptr[hubs[at]]
-        for arc in range(rowptr[i], rowptr[i + 1] if room else 0):
-            z = col[arc]
-            if middle[z] > 0 and hub_share[z] == 0:
-                count = _spread(col, rowptr[z], rowptr[z + 1], lowest, middle[z], sums, touched, count)
+        room = min(p.top[p.group[i]], held + size)
+        if base + room > len(entries):
+            old, entries = entries, np.empty((2 * (base + room), 5))
+            for at in range(base + held):
+                _put(entries, at, _get(old, at))
+        if room:
+            held = _search_row(p, i, sums, shares, touched, entries[base : base + room], held)
+        if i + 1 == stop or p.group[i + 1] != p.group[i]:
+            _sort(entries[base : base + held])
+            base, held = base + held, np.int64(0)
+    return entries[:base]
 
-        settled, next_hub, step, last_step, walked = 0, first_hub if room else last_hub, 0, 0, 0.0
-        while True:
-            floor = scores[base] if held == room else 0.0
-            # Most partners fail this cheap test.
-            needed = floor / _scaled(1.0, factors[i], best_factor, averaged) * (1 - 1e-9) - rest
-            while settled < count and sums[touched[settled]] < needed:
-                sums[touched[settled]] = _CLOSED
-                settled += 1
 
-            if settled < count:
-                j = touched[settled]
-                settled += 1
-            elif step < last_step:
-                j = node_at[fan_places[step]]
-                step += 1
-                bound = _scaled(rest, factors[i], factors[j], averaged)
-                if held == room and _worse(bound, _tie(i, j, place, by_row), floor, entries[base, 0]):
-                    step = last_step
-                    continue
-                if sums[j] != 0:
-                    continue
-                touched[count] = j
-                settled = count = count + 1
-            elif next_hub < last_hub:
-                rest -= walked
-                z, walked = hubs[next_hub], middle[hubs[next_hub]]
-                next_hub += 1
-                step, last_step = fan_ptr[z], fan_ptr[z + 1]
-                if not by_row:
-                    step = bisect(fan_places, step, last_step, place[i])
-                if budget < 0:
-                    # Pruning has cost more than it could save, so the remaining hubs are summed like any neighbour.
-                    for at in range(next_hub - 1, last_hub):
-                        z = hubs[at]
-                        count = _spread(col, rowptr[z], rowptr[z + 1], 0, middle[z], sums, touched, count)
-                    next_hub, step, rest = last_hub, last_step, 0.0
-                continue
-            else:
+@kernel
+def _search_row(
+    p: Problem, i: int, sums: np.ndarray, shares: np.ndarray, touched: np.ndarray, heap: np.ndarray, held: int
+) -> int:
+    """Offer row i's entries to the heap, and return how many that now holds. The scratch arrays are left as found."""
+    rowptr, col, middle = p.rowptr, p.col, p.middle
+    neighbours, hubs = col[rowptr[i] : rowptr[i + 1]], p.hubs[p.hub_ptr[i] : p.hub_ptr[i + 1]]
+    # A pair belongs to an end that has hubs, the one placed first if both do; if neither, to the lower index.
+    lowest = 0 if p.by_row or len(hubs) else i + 1
+    reach = 0.0
+    for z in neighbours:
+        reach += middle[z] * (col[rowptr[z + 1] - 1] >= lowest)
+    if held == len(heap) and _scaled(reach, p.factors[i], p.best_factor, p.averaged) < heap[0, 0]:
+        return held
+
+    sums[i], count, rest, budget = _CLOSED, np.int64(0), 0.0, 0
+    for z in hubs:
+        shares[z] = middle[z]
+        rest += middle[z]
+        budget += rowptr[z + 1] - rowptr[z]
+    for z in neighbours:
+        sums[z] = _CLOSED if p.skip_edges else 0
+    for z in neighbours:
+        if middle[z] > 0 and shares[z] == 0:
+            count = _spread(col, rowptr[z], rowptr[z + 1], lowest, middle[z], sums, touched, count)
+    held = _settle(p, i, touched[:count], rest, sums, shares, heap, held)
+
+    for at, z in enumerate(hubs):
+        step, last = p.fan_ptr[z], p.fan_ptr[z + 1]
+        step = step if p.by_row else bisect(p.fans, step, last, p.place[i])
+        while step < last and budget > 0:
+            j, before = p.node_at[p.fans[step]], count
+            bound = _entry(_scaled(rest, p.factors[i], p.factors[j], p.averaged), i, j, p.place, p.by_row)
+            if held == len(heap) and _worse(bound, _get(heap, 0)):
                 break
+            for place in p.fans[step : min(step + _STRIDE, last)]:
+                touched[count] = p.node_at[place]
+                count += sums[p.node_at[place]] == 0
+            held = _settle(p, i, touched[before:count], rest, sums, shares, heap, held)
+            step, budget = step + _STRIDE, budget - _STRIDE * _STEP_COST
+        if budget <= 0:
+            # Pruning has cost all that it could save, so the remaining hubs are summed like any neighbour.
+            before = count
+            for hub in hubs[at:]:
+                count = _spread(col, rowptr[hub], rowptr[hub + 1], lowest, middle[hub], sums, touched, count)
+            held = _settle(p, i, touched[before:count], 0.0, sums, shares, heap, held)
+            break
+        rest -= middle[z]
 
-            total, sums[j] = sums[j], _CLOSED
-            if not by_row and hub_ptr[j] < hub_ptr[j + 1] and (first_hub == last_hub or place[j] < place[i]):
-                continue
-            if rest > 0:
-                for at in range(hub_ptr[j], hub_ptr[j + 1]):
-                    total += hub_share[hubs[at]]
-                budget -= hub_ptr[j + 1] - hub_ptr[j]
-            score, tie = _scaled(total, factors[i], factors[j], averaged), _tie(i, j, place, by_row)
-            if held < room and score > 0:
-                if base + held == len(scores):
-                    scores, entries = _doubled(scores, entries)
-                scores[base + held], entries[base + held, 0], entries[base + held, 1] = score, tie, i * size + j
-                held += 1
-                if held == room:
-                    _heapify(scores, entries, base, held)
-            elif held == room and _worse(floor, entries[base, 0], score, tie):
-                _sift(scores, entries, base, held, 0, score, tie, i * size + j)
-
-        sums[i] = 0
-        for at in range(count):
-            sums[touched[at]] = 0
-        for arc in range(rowptr[i], rowptr[i + 1]):
-            sums[col[arc]] = hub_share[col[arc]] = 0
-        if i + 1 == stop or group[i + 1] != group[i]:
-            _sort(scores, entries, base, held)
-            base, held = base + held, 0
-
-    source, target = np.empty(base, np.int64), np.empty(base, np.int64)
-    for at in range(base):
-        source[at], target[at] = divmod(entries[at, 1], size)
-    return source, target, scores[:base]
+    sums[i] = 0
+    for j in touched[:count]:
+        sums[j] = 0
+    for z in neighbours:
+        sums[z] = shares[z] = 0
+    return held
 
 
 @kernel
@@ -142,13 +125,51 @@ def _spread(
 ) -> int:
     """Add a share to the sums of a sorted list's nodes from ``lowest`` up, and note those that are new."""
     for arc in range(last - 1, first - 1, -1):
-        j = col[arc]
+        j = col[np.uint64(arc)]
         if j < lowest:
             break
-        touched[count] = j
+        touched[np.uint64(count)] = j
         count += sums[j] == 0
         sums[j] += share
     return count
+
+
+@kernel
+def _settle(
+    p: Problem,
+    i: int,
+    partners: np.ndarray,
+    rest: float,
+    sums: np.ndarray,
+    shares: np.ndarray,
+    heap: np.ndarray,
+    held: int,
+) -> int:
+    """Complete the partners' sums with the hubs' shares, at most ``rest``, and offer them to the heap."""
+    hub_ptr, hubs, place, factors, room = p.hub_ptr, p.hubs, p.place, p.factors, len(heap)
+    slack = (1 - 1e-9) / _scaled(1.0, factors[i], p.best_factor, p.averaged)
+    floor = heap[0, 0] if held == room else 0.0
+    for j in partners:
+        total, sums[j] = sums[j], _CLOSED
+        if total + rest < floor * slack or _scaled(total + rest, factors[i], factors[j], p.averaged) < floor:
+            continue
+        if not p.by_row and hub_ptr[j] < hub_ptr[j + 1] and (hub_ptr[i] == hub_ptr[i + 1] or place[j] < place[i]):
+            continue
+        for at in range(hub_ptr[j], hub_ptr[j + 1] if rest else 0):
+            total += shares[hubs[at]]
+        score = _scaled(total, factors[i], factors[j], p.averaged)
+        if score < floor or score == 0:
+            continue
+        entry = _entry(score, i, np.int64(j), place, p.by_row)
+        if held < room:
+            _put(heap, held, entry)
+            held += 1
+            if held == room:
+                _heapify(heap)
+        elif _worse(_get(heap, 0), entry):
+            _sink(heap, room, np.int64(0), entry)
+        floor = heap[0, 0] if held == room else 0.0
+    return held
 
 
 @kernel
@@ -157,53 +178,50 @@ def _scaled(total: float, first: float, second: float, averaged: bool) -> float:
 
 
 @kernel
-def _tie(i: int, j: int, place: np.ndarray, by_row: bool) -> int:
-    return j if by_row else abs(place[i] - place[j]) * len(place) + min(place[i], place[j])
+def _entry(score: float, i: int, j: int, place: np.ndarray, by_row: bool) -> tuple:
+    tie = j if by_row else abs(place[i] - place[j])
+    return score, float(tie), float(min(place[i], place[j])), float(i), float(j)
 
 
 @kernel
-def _worse(score: float, tie: int, other_score: float, other_tie: int) -> bool:
-    return score < other_score or (score == other_score and tie > other_tie)
+def _worse(a: tuple, b: tuple) -> bool:
+    return a[0] < b[0] or (a[0] == b[0] and (a[1] > b[1] or (a[1] == b[1] and a[2] > b[2])))
 
 
 @kernel
-def _sift(
-    scores: np.ndarray, entries: np.ndarray, base: int, held: int, at: int, score: float, tie: int, key: int
-) -> None:
-    """Put an entry at place ``at`` of the heap, and let it sink below all that are worse."""
+def _get(heap: np.ndarray, at: int) -> tuple:
+    return heap[at, 0], heap[at, 1], heap[at, 2], heap[at, 3], heap[at, 4]
+
+
+@kernel
+def _put(heap: np.ndarray, at: int, entry: tuple) -> None:
+    heap[at, 0], heap[at, 1], heap[at, 2], heap[at, 3], heap[at, 4] = entry
+
+
+@kernel
+def _sink(heap: np.ndarray, held: int, at: int, entry: tuple) -> None:
+    """Put an entry at place ``at`` among the first ``held``, and let it sink below all that are worse."""
     while 2 * at + 1 < held:
-        child = base + 2 * at + 1
-        if 2 * at + 2 < held and _worse(scores[child + 1], entries[child + 1, 0], scores[child], entries[child, 0]):
+        child = 2 * at + 1
+        if child + 1 < held and _worse(_get(heap, child + 1), _get(heap, child)):
             child += 1
-        if not _worse(scores[child], entries[child, 0], score, tie):
+        if not _worse(_get(heap, child), entry):
             break
-        scores[base + at], entries[base + at, 0], entries[base + at, 1] = (
-            scores[child],
-            entries[child, 0],
-            entries[child, 1],
-        )
-        at = child - base
-    scores[base + at], entries[base + at, 0], entries[base + at, 1] = score, tie, key
+        _put(heap, at, _get(heap, child))
+        at = child
+    _put(heap, at, entry)
 
 
 @kernel
-def _heapify(scores: np.ndarray, entries: np.ndarray, base: int, held: int) -> None:
-    for at in range(held // 2 - 1, -1, -1):
-        _sift(scores, entries, base, held, at, scores[base + at], entries[base + at, 0], entries[base + at, 1])
+def _heapify(heap: np.ndarray) -> None:
+    for at in range(len(heap) // 2 - 1, -1, -1):
+        _sink(heap, len(heap), at, _get(heap, at))
 
 
 @kernel
-def _sort(scores: np.ndarray, entries: np.ndarray, base: int, held: int) -> None:
-    _heapify(scores, entries, base, held)
-    for last in range(base + held - 1, base, -1):
-        score, tie, key = scores[last], entries[last, 0], entries[last, 1]
-        scores[last], entries[last, 0], entries[last, 1] = scores[base], entries[base, 0], entries[base, 1]
-        _sift(scores, entries, base, last - base, 0, score, tie, key)
-
-
-@kernel
-def _doubled(scores: np.ndarray, entries: np.ndarray) -> tuple:
-    more_scores, more_entries = np.empty(2 * len(scores)), np.empty((2 * len(scores), 2), np.int64)
-    for at in range(len(scores)):
-        more_scores[at], more_entries[at, 0], more_entries[at, 1] = scores[at], entries[at, 0], entries[at, 1]
-    return more_scores, more_entries
+def _sort(heap: np.ndarray) -> None:
+    _heapify(heap)
+    for last in range(len(heap) - 1, 0, -1):
+        entry = _get(heap, last)
+        _put(heap, last, _get(heap, 0))
+        _sink(heap, last, np.int64(0), entry)

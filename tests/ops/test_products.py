@@ -46,6 +46,7 @@ def engine(request, monkeypatch):
         monkeypatch.setattr(common, "_compiled_wedges", common._tensor_wedges)
     elif "hubs" in request.param:
         monkeypatch.setattr(products, "_HUB_DEGREE", 6 if "some" in request.param else 0)
+        monkeypatch.setattr(products, "_HUB_RATIO", 0)
 
 
 @pytest.mark.usefixtures("engine")
@@ -98,6 +99,16 @@ def test_twins_break_ties_alike_whatever_the_batch_and_the_threads(form, monkeyp
     monkeypatch.setattr(Product, "_compiled_best", Product._tensor_best)
     alone = [product_of(graph, form).best_non_edges(top[at], 5).pairs + batch.ptr[at] for at, graph in enumerate(batch)]
     assert torch.equal(together.pairs, torch.cat(alone, dim=1))
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_pruned_walks_along_hubs_lose_nothing(form, monkeypatch):
+    graph = nx.compose(nx.bipartite.gnmk_random_graph(4, 700, 1800, seed=4), nx.gnm_random_graph(704, 300, seed=4))
+    product = product_of(batch_of(graph), form)
+    pruned = product.best_non_edges(3000, 0), product.best_per_row(5, True)
+    monkeypatch.setattr(Product, "_compiled_best", Product._tensor_best)
+    assert torch.equal(pruned[0].pairs, product.best_non_edges(3000, 0).pairs)
+    assert torch.equal(pruned[1].pairs, product.best_per_row(5, True).pairs)
 
 
 def test_the_seed_spreads_ties_over_the_nodes():
