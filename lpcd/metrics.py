@@ -1,7 +1,6 @@
 """Scores of partitions and of link rankings."""
 
 import numpy as np
-import torch
 from numpy.typing import ArrayLike
 from torch import Tensor
 
@@ -20,7 +19,7 @@ def modularity(graphs: GraphBatch, labels: Tensor, resolution: float = 1.0) -> T
     Returns:
         Float64 scores, ``(B,)``.
     """
-    weight = torch.ones_like(graphs.col, dtype=torch.float64) if graphs.weight is None else graphs.weight
+    weight = graphs.arc_weight
     member_arcs, width = graphs.rowptr[graphs.ptr], int(labels.max()) + 1
     total = segment_sum(weight, member_arcs)[:, None]
     inside = segment_sum(weight * (labels[graphs.row] == labels[graphs.col]), member_arcs)[:, None]

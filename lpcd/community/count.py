@@ -1,18 +1,24 @@
 """Estimating the number of communities, for the methods that must be told it."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
 
-from lpcd.core import GraphBatch, Partition
-from lpcd.ops.components import split_by_component
+from lpcd.core import Detector, GraphBatch, Partition, Procedure
+from lpcd.core.limits import refuse_above
+from lpcd.core.monitor import track
+from lpcd.core.procedure import Count
+from lpcd.ops.components import canonical_labels, split_by_component
 from lpcd.ops.eigen import top_eigenpairs
 from lpcd.ops.segments import segment_sum
 
 _FIRST_GUESS = 16
 MAX_ESTIMATE = 512
+MAX_EMBEDDING_CELLS = 10**8
 
 
 def bethe_hessian_count(graphs: GraphBatch, seed: int) -> Tensor:
@@ -33,6 +39,11 @@ def bethe_hessian_count(graphs: GraphBatch, seed: int) -> Tensor:
         if sought == limit or (counts < sought).all():
             return counts.clamp(min=1)
         sought *= 2
+
+
+def told_count(detector: Detector, count: int | None) -> Detector:
+    """Hand a count on to an inner detector, if there is one to give and it can take it."""
+    return detector.with_count(count) if count and isinstance(detector, Procedure) else detector
 
 
 def detect_with_count(
@@ -59,3 +70,25 @@ def detect_with_count(
         details=[details[at] for at in sorted(details)] or None,
         notes=[capped if estimate == MAX_ESTIMATE else () for estimate in counts],
     )
+
+
+def refuse_wide_embedding(graphs: GraphBatch, count: int, method: str) -> None:
+    """Eigenvectors and k-means both hold a number per node and community."""
+    refuse_above(max(graphs.sizes) * count, MAX_EMBEDDING_CELLS, "nodes × communities", method)
+
+
+@dataclass(frozen=True, kw_only=True)
+class PerGraphWithCount(Procedure):
+    """A detector that needs a count and works on one graph at a time: subclasses write ``clusters``."""
+
+    n_communities: Count | None = None
+
+    def clusters(self, graph: GraphBatch, count: int, seed: int) -> np.ndarray:
+        raise NotImplementedError
+
+    def __call__(self, graphs: GraphBatch, seed: int) -> Partition:
+        return detect_with_count(self._each, graphs, self.n_communities, seed)
+
+    def _each(self, graphs: GraphBatch, count: int, seed: int) -> Partition:
+        labels = np.concatenate([self.clusters(graph, count, seed) for graph in track(graphs, type(self).__name__)])
+        return Partition(labels=canonical_labels(graphs, torch.as_tensor(labels, device=graphs.device).long()))

@@ -6,16 +6,13 @@ from typing import ClassVar
 import torch
 from torch import Tensor
 
-from lpcd.community.count import detect_with_count
+from lpcd.community.count import detect_with_count, refuse_wide_embedding
 from lpcd.core import GraphBatch, Partition, Procedure
-from lpcd.core.limits import refuse_above
 from lpcd.core.procedure import Count, NonNegative
 from lpcd.ops.components import canonical_labels, connected_components
 from lpcd.ops.eigen import top_eigenpairs
 from lpcd.ops.kmeans import kmeans
 from lpcd.ops.segments import best_per_group, group_sum, segment_sum
-
-MAX_EMBEDDING_CELLS = 10**8
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,7 +35,7 @@ class Spectral(Procedure):
         return detect_with_count(self._cluster, graphs, self.n_communities, seed)
 
     def _cluster(self, graphs: GraphBatch, count: int, seed: int) -> Partition:
-        refuse_above(max(graphs.sizes) * count, MAX_EMBEDDING_CELLS, "nodes × communities", "Spectral clustering")
+        refuse_wide_embedding(graphs, count, "Spectral clustering")
         component = connected_components(graphs)
         vectors = top_eigenpairs(graphs, self._normalized(graphs, component, count), count, seed)[1]
         # In a component that holds no eigenvector the rows are only rounding noise, which scaling would blow up.
@@ -49,7 +46,7 @@ class Spectral(Procedure):
 
     def _normalized(self, graphs: GraphBatch, component: Tensor, count: int) -> Tensor:
         """Each arc's entry. Every component has the eigenvalue 1 at t = 0, so stray ones are always regularised."""
-        weight = torch.ones_like(graphs.col, dtype=torch.float64) if graphs.weight is None else graphs.weight
+        weight = graphs.arc_weight
         strength = segment_sum(weight, graphs.rowptr)
         sizes = torch.bincount(component)
         own_mean = (group_sum(strength, component, len(sizes)) / sizes)[component]

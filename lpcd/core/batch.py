@@ -33,7 +33,7 @@ class GraphBatch(Graph):
         starts = offsets(torch.tensor(sizes, device="cpu")).tolist()
         weight = None
         if any(graph.weight is not None for graph in graphs):
-            weight = torch.cat([torch.ones_like(g.col).double() if g.weight is None else g.weight for g in graphs])
+            weight = torch.cat([graph.arc_weight for graph in graphs])
         return cls(
             nodes=first.nodes.append([graph.nodes for graph in others]),
             rowptr=offsets(torch.cat([graph.degree for graph in graphs])),
@@ -62,6 +62,11 @@ class GraphBatch(Graph):
 
     def __iter__(self) -> Iterator["GraphBatch"]:
         return (self[index] for index in range(len(self)))
+
+    def reordered(self, order: Tensor) -> Self:
+        """Renumber the nodes by a permutation that keeps each within its member."""
+        graph = self.subgraph(order)
+        return replace(self, nodes=graph.nodes, rowptr=graph.rowptr, col=graph.col, weight=graph.weight)
 
     @cached_property
     def _bounds(self) -> list[list[int]]:

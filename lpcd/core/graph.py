@@ -77,6 +77,11 @@ class Graph:
         """The weights in the order of ``edges``, ``(E,)``."""
         return None if self.weight is None else self.weight[self.row < self.col]
 
+    @property
+    def arc_weight(self) -> Tensor:
+        """``weight``, or ones if the graph has none, ``(2E,)``."""
+        return torch.ones_like(self.col, dtype=torch.float64) if self.weight is None else self.weight
+
     @cached_property
     def arc_keys(self) -> Tensor:
         """One ascending integer per arc, ``source * N + target``, ``(2E,)``."""
@@ -106,9 +111,12 @@ class Graph:
     def with_edges(self, pairs: Tensor) -> Self:
         """Return the unweighted graph on the same nodes whose edges are ``pairs``; repeats count once."""
         source, target = pairs[:, pairs[0] != pairs[1]]
-        keys = torch.cat([source * self.num_nodes + target, target * self.num_nodes + source]).unique()
+        return self.with_arcs(torch.cat([source * self.num_nodes + target, target * self.num_nodes + source]).unique())
+
+    def with_arcs(self, keys: Tensor, weight: Tensor | None = None) -> Self:
+        """Return the graph on the same nodes with these ``arc_keys``, which must hold both directions."""
         rowptr = torch.searchsorted(keys, torch.arange(self.num_nodes + 1, device=self.device) * self.num_nodes)
-        return replace(self, rowptr=rowptr, col=keys % max(self.num_nodes, 1), weight=None)
+        return replace(self, rowptr=rowptr, col=keys % max(self.num_nodes, 1), weight=weight)
 
     def add_edges(self, pairs: Tensor) -> Self:
         """Return the unweighted graph with ``pairs`` added."""
@@ -165,7 +173,7 @@ class Graph:
         """Return the symmetric float64 adjacency matrix."""
         from scipy.sparse import csr_array
 
-        values = np.ones(len(self.col)) if self.weight is None else self.weight.cpu().numpy()
+        values = self.arc_weight.cpu().numpy()
         arrays = (values, self.col.cpu().numpy(), self.rowptr.cpu().numpy())
         return csr_array(arrays, shape=(self.num_nodes, self.num_nodes), copy=True)
 

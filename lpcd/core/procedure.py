@@ -50,8 +50,8 @@ class Procedure:
 
     @property
     def takes_count(self) -> bool:
-        """Whether the procedure can be told the number of communities."""
-        return any(field.name == "n_communities" for field in fields(self))
+        """Whether the procedure can be told the number of communities, as must any ``detector`` that it wraps."""
+        return hasattr(self, "n_communities") and getattr(getattr(self, "detector", None), "takes_count", True)
 
     def with_count(self, n_communities: int | None) -> Self:
         """Return a copy that looks for this many communities, if the procedure takes a count."""

@@ -38,7 +38,11 @@ def uniform(seed: int, *keys: Tensor) -> Tensor:
     return random_bits(seed, *keys).double() / 2**53
 
 
+def axes(*shape: int, device: torch.device) -> list[Tensor]:
+    """Make the keys that broadcast to every index of this shape."""
+    return [torch.arange(size, device=device).view(-1, *[1] * (len(shape) - 1 - at)) for at, size in enumerate(shape)]
+
+
 def uniform_grid(seed: int, *shape: int, device: torch.device) -> Tensor:
     """Draw a tensor of this shape. A larger shape extends a smaller one without changing its entries."""
-    axes = [torch.arange(size, device=device).view(-1, *[1] * (len(shape) - 1 - at)) for at, size in enumerate(shape)]
-    return uniform(seed, *axes)
+    return uniform(seed, *axes(*shape, device=device))

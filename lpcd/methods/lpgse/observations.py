@@ -1,0 +1,43 @@
+"""LPGSE's two sets of observations: the graphs K and the partitions C."""
+
+from collections.abc import Sequence
+
+import torch
+from scipy.optimize import linear_sum_assignment
+from torch import Tensor
+
+from lpcd.core import GraphBatch
+from lpcd.ops.knn import cosine_neighbors
+from lpcd.ops.products import best_per_row
+
+
+def knn_of_adjacency(graphs: GraphBatch, k: int) -> GraphBatch:
+    """Join each node to the ``k`` whose adjacency rows are most alike by cosine, without forming those rows."""
+    inverse_norm = graphs.degree.clamp(min=1).double().rsqrt()
+    return graphs.with_edges(best_per_row(graphs, k, ends=inverse_norm, skip_edges=False).pairs)
+
+
+def knn_of_features(graphs: GraphBatch, features: Tensor, k: int) -> GraphBatch:
+    """Join each node to the ``k`` whose features are most alike by cosine."""
+    return graphs.with_edges(cosine_neighbors(graphs, features, k))
+
+
+def matched(graphs: GraphBatch, labels: Tensor, reference: Tensor) -> Tensor:
+    """Rename each member's communities so that most nodes agree with ``reference`` (the Hungarian method).
+
+    A community that finds no partner is named -1.
+    """
+    renamed = []
+    for own, target in zip(labels.cpu().split(graphs.sizes), reference.cpu().split(graphs.sizes), strict=True):
+        rows, columns = int(own.max()) + 1, int(target.max()) + 1
+        overlap = torch.bincount(own * columns + target, minlength=rows * columns).view(rows, columns)
+        names = own.new_full((rows,), -1)
+        found, partner = linear_sum_assignment(overlap.numpy(), maximize=True)
+        names[torch.from_numpy(found)] = torch.from_numpy(partner)
+        renamed.append(names[own])
+    return torch.cat(renamed).to(graphs.device)
+
+
+def agreement(partitions: Sequence[Tensor]) -> Tensor:
+    """Mark the nodes that all matched partitions put in the same community."""
+    return (torch.stack(list(partitions)) == partitions[0]).all(0)

@@ -1,0 +1,126 @@
+"""One graph convolutional network per member of a batch (Kipf and Welling), trained on pseudo-labels."""
+
+import warnings
+from collections.abc import Callable, Iterator
+from typing import Literal
+
+import torch
+from pytorch_lightning import LightningModule
+from torch import Tensor, nn
+from torch_geometric.nn import MessagePassing
+from torch_geometric.nn.conv.gcn_conv import gcn_norm
+from torch_geometric.utils import to_torch_csr_tensor
+
+from lpcd.core import GraphBatch
+from lpcd.nn.training import initial_weights
+from lpcd.ops.random import axes, derive, uniform
+from lpcd.ops.spmm import symmetric_spmm
+
+Activation = Literal["relu", "elu", "tanh", "sigmoid"]
+_ACTIVATIONS: dict[Activation, Callable[[Tensor], Tensor]] = {
+    "relu": torch.relu,
+    "elu": nn.functional.elu,
+    "tanh": torch.tanh,
+    "sigmoid": torch.sigmoid,
+}
+_DRAWS_AT_ONCE = 2**17
+
+
+class Propagation(MessagePassing):
+    """Multiplication by D^(-1/2) (A + I) D^(-1/2) over the disjoint union. It has no weights, so members share none."""
+
+    def __init__(self, graphs: GraphBatch) -> None:
+        super().__init__(aggr="add")
+        arcs, values = gcn_norm(graphs.edge_index, num_nodes=graphs.num_nodes, dtype=torch.float32)
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Sparse (CSR tensor support|invariant checks)")
+            self.matrix = to_torch_csr_tensor(arcs, values, size=graphs.num_nodes)
+
+    def forward(self, x: Tensor) -> Tensor:
+        return self.propagate(self.matrix, x=x)
+
+    def message_and_aggregate(self, edge_index: Tensor, x: Tensor) -> Tensor:
+        return symmetric_spmm(edge_index.crow_indices(), edge_index.col_indices(), edge_index.values(), x)
+
+
+class BatchedGCN(LightningModule):
+    """H^(l+1) = σ(Â H^l W^l + b^l), with the adjacency matrix as H^0 and logits as the last layer.
+
+    Args:
+        labels: The class of each node, ``(N,)``.
+        trusted: The nodes whose label enters the loss, ``(N,)``.
+    """
+
+    def __init__(
+        self,
+        graphs: GraphBatch,
+        labels: Tensor,
+        trusted: Tensor,
+        *,
+        layers: int,
+        hidden: int,
+        activation: Activation,
+        dropout: float,
+        lr: float,
+        weight_decay: float,
+        seed: int,
+    ) -> None:
+        super().__init__()
+        self.graphs, self.propagation, self.activation = graphs, Propagation(graphs), _ACTIVATIONS[activation]
+        self.hidden, self.dropout, self.lr, self.weight_decay, self.seed = hidden, dropout, lr, weight_decay, seed
+        self.labels = graphs.pad(labels)[:, None]
+        self.share = graphs.pad(trusted.float())
+        self.share /= self.share.sum(1, keepdim=True).clamp(min=1)
+        classes = self.labels.amax(2) + 1
+        self.absent = (torch.arange(int(classes.max()), device=graphs.device) >= classes)[..., None]
+        self.losses: list[Tensor] = []
+
+        # Glorot's bound is taken from each member's own sizes, so that padding does not change its weights.
+        widths = [hidden] * (layers - 1) + [self.absent.shape[1]]
+        fans = [graphs.node_counts, *[torch.full_like(graphs.node_counts, hidden)] * (layers - 1), classes[:, 0]]
+        weights = [
+            initial_weights(derive(seed, at), rows, width, bound=1, members=len(graphs), device=graphs.device)
+            * (6 / (fans[at] + fans[at + 1])).sqrt()[:, None, None]
+            for at, (rows, width) in enumerate(zip([max(graphs.sizes), *widths], widths, strict=False))
+        ]
+        self.weights = nn.ParameterList([graphs.unpad(weights[0]), *weights[1:]])
+        self.biases = nn.ParameterList(torch.zeros(len(graphs), 1, width, device=graphs.device) for width in widths)
+
+    def forward(self, keep: Tensor | None = None) -> list[Tensor]:
+        """Return every layer's padded output. ``keep`` holds a dropout mask per hidden layer."""
+        graphs, (first, *weights), (first_bias, *biases) = self.graphs, self.weights, self.biases
+        outputs = [graphs.pad(self.propagation(symmetric_spmm(graphs.rowptr, graphs.col, None, first))) + first_bias]
+        for at, (weight, bias) in enumerate(zip(weights, biases, strict=True)):
+            outputs[-1] = self.activation(outputs[-1])
+            hidden = outputs[-1] if keep is None else outputs[-1] * keep[at]
+            outputs.append(torch.baddbmm(bias, graphs.pad(self.propagation(graphs.unpad(hidden))), weight))
+        return outputs
+
+    @torch.no_grad()
+    def embeddings(self) -> tuple[list[Tensor], Tensor]:
+        """Return H^1 to H^L, each ``(N, d)``, and each node's likeliest class ``(N,)``."""
+        *hidden, logits = self()
+        layers = [*hidden, logits.masked_fill(self.absent.mT, 0)]
+        predicted = logits.masked_fill(self.absent.mT, -torch.inf).argmax(2)
+        return [self.graphs.unpad(layer) for layer in layers], self.graphs.unpad(predicted)
+
+    def dropout_masks(self, epochs: int) -> Iterator[Tensor]:
+        """Yield each epoch's masks ``(L - 1, n, hidden)``, scaled to keep the mean. These are the training batches."""
+        shape = (len(self.weights) - 1, max(self.graphs.sizes), self.hidden)
+        together = max(1, _DRAWS_AT_ONCE // max(1, torch.Size(shape).numel()))
+        for first in range(0, epochs, together):
+            numbers = torch.arange(first, min(first + together, epochs), device=self.graphs.device)
+            draws = uniform(
+                derive(self.seed, "dropout"), numbers[:, None, None, None], *axes(*shape, device=numbers.device)
+            )
+            yield from (draws >= self.dropout).float() / (1 - self.dropout)
+
+    def configure_optimizers(self) -> torch.optim.Optimizer:
+        return torch.optim.Adam(self.parameters(), self.lr, weight_decay=self.weight_decay, fused=True)
+
+    def training_step(self, keep: Tensor) -> Tensor:
+        # With the classes ahead of the nodes, softmax vectorises along the nodes.
+        logits = self(keep)[-1].mT.masked_fill(self.absent, -torch.inf)
+        losses = -(logits.log_softmax(1).gather(1, self.labels).squeeze(1) * self.share).sum(1)
+        self.losses.append(losses.detach())
+        return losses.sum()
