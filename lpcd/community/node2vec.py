@@ -1,0 +1,94 @@
+"""K-means on node2vec embeddings (Grover and Leskovec, 2016)."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+import torch
+from gensim.models import Word2Vec
+from torch import Tensor
+
+from lpcd.community.count import PerGraphWithCount, refuse_wide_embedding
+from lpcd.core import Graph, GraphBatch
+from lpcd.core.graph import offsets
+from lpcd.core.limits import refuse_above
+from lpcd.core.procedure import Count, Positive
+from lpcd.ops.kmeans import kmeans
+from lpcd.ops.random import derive, random_bits, uniform
+
+MAX_WALK_STEPS = 10**8
+
+
+@dataclass(frozen=True, kw_only=True)
+class Node2Vec(PerGraphWithCount):
+    """Biased random walks, skip-gram by gensim as in the authors' code and with its defaults, then k-means.
+
+    Attributes:
+        p: The higher, the less a walk steps straight back.
+        q: The higher, the less a walk strays from the node that it just left.
+    """
+
+    dimensions: Count = 128
+    walks_per_node: Count = 10
+    walk_length: Count = 80
+    window: Count = 10
+    p: Positive = 1.0
+    q: Positive = 1.0
+    epochs: Count = 1
+    restarts: Count = 10
+
+    uses_weights: ClassVar[bool] = True
+
+    def clusters(self, graph: GraphBatch, count: int, seed: int) -> np.ndarray:
+        refuse_above(graph.num_nodes * self.walks_per_node * self.walk_length, MAX_WALK_STEPS, "walk steps", "node2vec")
+        refuse_wide_embedding(graph, count, "node2vec")
+        # Several workers would race, and the result would not repeat.
+        model = Word2Vec(
+            _Sentences(self.walks(graph, seed).cpu().numpy()),
+            vector_size=self.dimensions,
+            window=self.window,
+            min_count=0,
+            sg=1,
+            epochs=self.epochs,
+            seed=derive(seed, "skip-gram"),
+            workers=1,
+        )
+        rows = [model.wv.key_to_index[node] for node in range(graph.num_nodes)]
+        points = torch.as_tensor(model.wv.vectors[rows], device=graph.device)
+        return kmeans(points[None], graph.mask, count, seed, self.restarts)[0].cpu().numpy()
+
+    def walks(self, graph: Graph, seed: int) -> Tensor:
+        """Walk from every node, in a new random order for each pass; a node with no edge stays put."""
+        passes = torch.arange(self.walks_per_node, device=graph.device)[:, None]
+        starts = random_bits(derive(seed, "starts"), passes, torch.arange(graph.num_nodes, device=graph.device))
+        walks = starts.argsort(1).flatten().int().repeat(self.walk_length, 1)
+        mass, moving = offsets(graph.arc_weight), (graph.degree[walks[0]] > 0).nonzero().squeeze(1)
+        for step in range(1, self.walk_length):
+            # Propose by weight and accept by the bias, which spares a table per edge.
+            waiting, attempt = moving, 0
+            while len(waiting):
+                here, draw = walks[step - 1, waiting], derive(seed, "walk", step, attempt)
+                first, last = graph.rowptr[here], graph.rowptr[here + 1]
+                point = torch.lerp(mass[first], mass[last], uniform(draw, waiting))
+                there = graph.col[(torch.searchsorted(mass, point, right=True) - 1).clamp(first, last - 1)]
+                walks[step, waiting] = there.int()
+                if step == 1 or self.p == self.q == 1:
+                    break
+                chance = self._acceptance(graph, walks[step - 2, waiting].long(), there)
+                waiting, attempt = waiting[uniform(draw + 1, waiting) >= chance], attempt + 1
+        return walks.T
+
+    def _acceptance(self, graph: Graph, before: Tensor, there: Tensor) -> Tensor:
+        bias = torch.where(graph.has_edges(torch.stack([before, there])), 1.0, 1 / self.q)
+        return bias.masked_fill(there == before, 1 / self.p) / max(1, 1 / self.p, 1 / self.q)
+
+
+@dataclass(frozen=True)
+class _Sentences:
+    """The walks as gensim reads them, once per pass, without holding them all as Python integers."""
+
+    walks: np.ndarray
+
+    def __iter__(self) -> Iterator[list[int]]:
+        return (walk.tolist() for walk in self.walks)
