@@ -1,0 +1,1 @@
+"""The researcher's command, ``python -m lpcd.train``: the only part of lpcd that knows Hydra."""

@@ -1,0 +1,134 @@
+"""Building an experiment from its config. Everything that can be wrong with the config shows here."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from itertools import product
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import Any, Literal
+
+import torch
+from hydra.errors import CompactHydraException, InstantiationException
+from hydra.utils import instantiate
+from omegaconf import DictConfig, OmegaConf
+from omegaconf.errors import OmegaConfBaseException
+
+from lpcd.core import InputError
+from lpcd.core.errors import unknown_name
+from lpcd.core.procedure import Count, checked
+from lpcd.evaluation.copies import Condition, DamagedCopies
+from lpcd.evaluation.experiment import Experiment
+from lpcd.evaluation.store import Store
+from lpcd.evaluation.task import Contender, Task
+from lpcd.train.catalog import CONF
+
+
+class Refusal(CompactHydraException):
+    """Hydra prints this kind of error as one message, without a traceback."""
+
+
+@contextmanager
+def refusing_bad_input() -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise Refusal(f"Error: {error}") from None
+    except (InstantiationException, OmegaConfBaseException) as error:
+        reason = error.__cause__ if isinstance(error.__cause__, InputError) else error
+        raise Refusal(f"Error: {reason}") from None
+
+
+def build_experiment(config: DictConfig, device: torch.device) -> Experiment:
+    """Instantiate every part, fetch the data, and try the methods' settings against a copy of each condition."""
+    settings: Any = OmegaConf.to_container(config, resolve=True, throw_on_missing=True)
+    task = instantiate(config.task)
+    contenders = [
+        contender
+        for name, entry in _entries(settings, "method", "name", "function")
+        for contender in _contenders(name, entry, task, settings["n_communities"])
+    ]
+    conditions = [
+        Condition({"dataset": dataset} | varied | {"damage": kind} | also | {"rate": damage.rate}, source, damage)
+        for dataset, varied, source in _parts(settings, "dataset")
+        for kind, also, damage in _parts(settings, "damage")
+    ]
+    experiment = Experiment(
+        data=DamagedCopies(conditions, config.copies, config.batch_size, config.seed),
+        contenders=contenders,
+        task=task,
+        device=device,
+        store=Store(Path(config.store)),
+        resume=checked("resume", config.resume, bool),
+        warm_up=checked("warm_up", config.warm_up, bool),
+    )
+    score_titles(config)
+    experiment.prepare()
+    return experiment
+
+
+def score_titles(config: DictConfig) -> dict[str, str]:
+    """Name the scores that the tables and figures show."""
+    titles = instantiate(config.task).titles()
+    wanted = [config.scores] if isinstance(config.scores, str) else checked("scores", config.scores, list[str])
+    for score in [score for score in wanted or [""] if score not in titles]:
+        raise unknown_name("score", score, titles)
+    return {score: titles[score] for score in wanted}
+
+
+def refuse_hidden_configs(hydra: DictConfig) -> None:
+    """Hydra would silently prefer a built-in file to the user's file of the same name."""
+    for source in hydra.runtime.config_sources:
+        for path in Path(source.path).glob("*/*.yaml") if source.provider == "command-line" else ():
+            twin = CONF / path.relative_to(source.path)
+            if twin.exists() and not twin.samefile(path):
+                raise InputError(f"{path} has the name of a built-in config, which would hide it. Rename it.")
+
+
+def _entries(settings: dict[str, Any], group: str, *marks: str) -> Iterator[tuple[str, dict[str, Any]]]:
+    if not settings.get(group):
+        raise InputError(f"No {group} is chosen. Choose one with {group}=NAME, or several with '{group}=[A,B]'.")
+    for name, entry in settings[group].items():
+        if not isinstance(entry, Mapping):
+            raise InputError(f"{group}.{name} is no setting. Name the {group} too, as in {group}.NAME.{name}={entry}.")
+        if entry.keys().isdisjoint(marks):
+            raise InputError(
+                f"{group}.{name} has settings but no {' or '.join(marks)}. Give it one, add it to '{group}=[...]', "
+                f"or drop it with '~{group}.{name}'."
+            )
+        yield name, dict(entry)
+
+
+def _combinations(values: Mapping[str, Any]) -> list[dict[str, Any]]:
+    for name, listed in values.items():
+        if not isinstance(listed, list) or not listed or any(listed.count(value) > 1 for value in listed):
+            raise InputError(f"{name}={listed} is not allowed: it should list one or more values, each once.")
+    return [dict(zip(values, chosen, strict=True)) for chosen in product(*values.values())]
+
+
+def _parts(settings: dict[str, Any], group: str) -> Iterator[tuple[str, dict[str, Any], Any]]:
+    """Instantiate each entry of a group, once for each combination of the settings that are given as lists."""
+    for name, entry in _entries(settings, group, "_target_"):
+        for varied in _combinations({key: value for key, value in entry.items() if isinstance(value, list)}):
+            yield name, varied, instantiate(entry | varied, _convert_="all")
+
+
+def _contenders(name: str, entry: dict[str, Any], task: Task, usual_count: Any) -> Iterator[Contender]:
+    count = checked("n_communities", entry.pop("n_communities", usual_count), Count | Literal["truth"] | None)
+    method = _function(entry.pop("function")) if "function" in entry else entry.pop("name")
+    for varied in _combinations(checked(f"method.{name}.grid", entry.pop("grid", {}), dict[str, Any])):
+        try:
+            procedure = task.make(method, **entry | varied)
+        except InputError as error:
+            raise InputError(f"In method.{name}: {error}") from None
+        columns = {key: str(value) if isinstance(value, list | dict) else value for key, value in varied.items()}
+        yield Contender(name, procedure, count if procedure.takes_count else None, columns)
+
+
+def _function(path: str) -> Any:
+    try:
+        return resolve_name(str(path))
+    except (ImportError, AttributeError, ValueError) as error:
+        raise InputError(
+            f"Cannot import the function {path}: {error}. Write it as module.function, and run from the module's "
+            "folder or add that to PYTHONPATH."
+        ) from None
