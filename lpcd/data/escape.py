@@ -1,0 +1,21 @@
+"""Keeping ids as text in the CSV files that lpcd writes, where a spreadsheet would run =1+1 as a formula."""
+
+import re
+from collections.abc import Sequence
+
+# Apostrophes that are already there get one more, so that the escape can always be undone.
+_FORMULA = re.compile(r"'*(?:[\t\r]|\s*[=+\-@＝＋－＠])")
+_OWN_HEADERS = (["node", "community", "confidence"], ["source", "target", "score"])
+
+
+def escape(text: str) -> str:
+    return f"'{text}" if _FORMULA.match(text) else text
+
+
+def unescape(text: str) -> str:
+    return text[1:] if text.startswith("'") and _FORMULA.match(text) else text
+
+
+def is_own_header(names: Sequence[str]) -> bool:
+    """Tell whether a table starts with the columns of one that lpcd writes. Only those are unescaped."""
+    return list(names[:3]) in _OWN_HEADERS

@@ -1,0 +1,253 @@
+"""Delimited text: its separator, its comments, a sample of its first rows, and its columns."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+
+from lpcd.core import InputError
+from lpcd.data.edges import counted
+from lpcd.data.readers.cells import as_cells, is_number, mostly
+from lpcd.data.readers.file import File
+
+MAX_COLUMNS = 20_000
+SEPARATORS = {"\t": "tab", ";": "semicolon", ",": "comma", "|": "bar", " ": "space"}
+
+_SAMPLE_ROWS, _SAMPLE_BYTES = 500, 2**19
+# Cells longer than this are held as objects, since a fixed width would cost it for every row.
+_WIDEST_FIXED = 64
+# A mark that runs into a word may start an id, such as #python.
+_PLAIN_COMMENT, _ANY_COMMENT = r"[#%]+(?:[ \t].*)?|[#%][#%=*-].*", r"[#%].*"
+
+
+class Row(NamedTuple):
+    """A record's first line, and its cells without outer spaces or trailing empty ones."""
+
+    line: int
+    cells: list[str]
+
+
+@dataclass(frozen=True)
+class Table:
+    """Delimited text whose comment lines are blanked.
+
+    Attributes:
+        separator: A space stands for any run of spaces and tabs.
+        comments: The comment lines above the first row.
+        head: The first rows that are not empty.
+    """
+
+    file: File
+    separator: str
+    comments: list[str]
+    head: list[Row]
+    notes: list[str]
+
+    @classmethod
+    def of(cls, file: File, separator: str | None) -> Self:
+        lines = [line for line in _sample(file).split("\n") if line.strip()]
+        plain = [line for line in lines if line.lstrip()[0] not in "#%"][:_SAMPLE_ROWS] or lines
+        separator = separator or _find_separator(plain)
+        rows = [split(line, separator) for line in plain]
+        numbered = mostly(str.isdecimal, [cell for cells in rows[1:] for cell in cells[:2]])
+        comment = re.compile(_ANY_COMMENT if numbered else _PLAIN_COMMENT)
+
+        comments, offset, width = [], 0, usual_width(rows)
+        for raw in io.BytesIO(file.data):
+            line = raw.decode().strip()
+            marked = line.startswith(("#", "%")) and len(split(line, separator)) != width
+            if line and not marked and not comment.fullmatch(line):
+                break
+            comments += [line] if line else []
+            offset += len(raw)
+        data, skipped = b"\n" * file.data.count(b"\n", 0, offset) + file.data[offset:], 0
+        if b"#" in data or b"%" in data:
+            data, skipped = re.subn(rf"\n[ \t]*(?:{comment.pattern})(?=\n|\Z)".encode(), b"\n", data)
+        file = replace(file, data=data)
+
+        records = (row for row in _records(file, _sample(file), separator, strict=False) if row.cells)
+        if not (head := list(islice(records, _SAMPLE_ROWS))):
+            raise file.error("is empty, or holds only comments. Check that it was saved in full.")
+        if len((widest := max(head, key=lambda row: len(row.cells))).cells) > MAX_COLUMNS:
+            raise file.error(f"more than the limit of {MAX_COLUMNS:,} columns. Save an edge list.", widest.line)
+        notes = [f"Skipped {counted(skipped, 'comment line')} among the rows."] if skipped else []
+        return cls(file, separator, comments, head, notes)
+
+    @property
+    def kind(self) -> str:
+        return "sheet" if self.file.unit == "row" else f"{SEPARATORS.get(self.separator, self.separator)}-separated"
+
+    def holds(self, cell: str, below: int) -> bool:
+        """Tell whether some whole cell after the line ``below`` has this text."""
+        edge = re.escape(self.separator.encode()) + (rb"\t" if self.separator == " " else b"")
+        pattern = re.compile(re.escape(cell.encode()) + rb'"? *(?:[\n%b]|\Z)' % edge)
+        before = re.compile(rb'[\n%b] *"?\Z' % edge)
+        matches = pattern.finditer(self.file.data, self._offset(below + 1))
+        return any(before.search(self.file.data, max(match.start() - 8, 0), match.start()) for match in matches)
+
+    def read(self, rows: Sequence[Row], width: int, wanted: Sequence[int]) -> "Body":
+        """Read the wanted columns in full, starting at the first of the sampled ``rows``."""
+        start = self._offset(rows[0].line)
+        # A spare column shows which rows have a cell too many; further ones take up trailing separators.
+        first = self.file.data[start : start + _SAMPLE_BYTES].split(b"\n", _SAMPLE_ROWS)[:_SAMPLE_ROWS]
+        separators = 0 if self.separator == " " else max(line.count(self.separator.encode()) for line in first)
+        count = 1 + max(width, min(separators, MAX_COLUMNS), *(len(row.cells) for row in rows))
+        text = self.separator.join(map(str, range(count))).encode() + b"\n" + self.file.data[start:]
+        longest = max(len(cell.encode()) for row in rows for at in wanted for cell in row.cells[at : at + 1] or [""])
+
+        size = 8 * (longest // 8 + 1)
+        while True:
+            columns = self._parse(text, count, wanted, size, rows[0].line)
+            if size > _WIDEST_FIXED or not any(columns[at].view(np.uint8)[size - 1 :: size].any() for at in wanted):
+                break
+            size *= 2
+
+        if b'"' in text and len(columns[0]) < text.count(b"\n") - text.endswith(b"\n"):
+            # Some cell spans lines. pandas would let a stray quotation mark swallow rows without a word.
+            for _ in _records(self.file, self.file.data.decode(), self.separator, strict=True):
+                pass
+        filled = np.array([column != b"" for column in columns])
+        kept = np.asarray(filled.any(axis=0))
+        records = np.flatnonzero(kept)
+        cells = {at: columns[at] if kept.all() else columns[at][records] for at in wanted}
+        body = Body(self, rows[0].line, records, cells)
+        if len(long := np.flatnonzero(filled[width:].any(axis=0)[records])):
+            raise body.error(too_many_cells(width), int(long[0]))
+        return body
+
+    def _parse(self, text: bytes, count: int, wanted: Sequence[int], size: int, line: int) -> list[np.ndarray]:
+        kinds = dict.fromkeys(range(count), "S1") | dict.fromkeys(wanted, f"S{size}" if size <= _WIDEST_FIXED else "O")
+        try:
+            frame = pd.read_csv(
+                io.BytesIO(text),
+                sep=r"\s+" if self.separator == " " else self.separator,
+                dtype={str(at): kind for at, kind in kinds.items()},
+                index_col=False,
+                na_filter=False,
+                skip_blank_lines=False,
+                skipinitialspace=True,
+            )
+        except pd.errors.ParserError as error:
+            if found := re.search(r"fields in line (\d+)", str(error)):
+                raise self.file.error(too_many_cells(count - 1), self.line_of(line, int(found[1]) - 2)) from None
+            found = re.search(r"starting at row (\d+)", str(error))
+            raise self.file.error(_STRAY_QUOTE, self.line_of(line, int(found[1]) - 1) if found else line) from None
+        return [
+            as_cells(column) if kinds[at] == "O" else np.ascontiguousarray(column.to_numpy(), kinds[at])
+            for at, (_, column) in enumerate(frame.items())
+        ]
+
+    def line_of(self, first: int, record: int) -> int:
+        """Find the line of a record, counted from 0 at the line ``first``."""
+        if b'"' not in self.file.data:
+            return first + record
+        records = _records(self.file, self.file.data[self._offset(first) :].decode(), self.separator, strict=False)
+        return first - 1 + next(islice(records, record, None), Row(record + 1, [])).line
+
+    def _offset(self, line: int) -> int:
+        return sum(map(len, islice(io.BytesIO(self.file.data), line - 1)))
+
+
+@dataclass(frozen=True)
+class Body:
+    """Columns of a table's data rows, by position. ``records`` numbers each row from the line ``first``."""
+
+    table: Table
+    first: int
+    records: np.ndarray
+    cells: dict[int, np.ndarray]
+
+    def line_of(self, row: int) -> int:
+        return self.table.line_of(self.first, int(self.records[row]))
+
+    def error(self, problem: str, row: int) -> InputError:
+        return self.table.file.error(problem, self.line_of(row))
+
+    def select(self, rows: np.ndarray) -> Self:
+        return replace(self, records=self.records[rows], cells={at: cells[rows] for at, cells in self.cells.items()})
+
+
+_STRAY_QUOTE = 'a quotation mark opens here and is not closed where the cell ends. Close it, or double it ("").'
+
+
+def too_many_cells(width: int) -> str:
+    return (
+        f"this row has more cells than the {width} of the first. Put quotation marks around a value that holds the "
+        "separator, or pass --separator. If each row lists a node's neighbours, pass --format adjlist."
+    )
+
+
+def usual_width(rows: Sequence[list[str]]) -> int:
+    """The commonest number of cells among the rows that have several."""
+    widths = Counter(len(cells) for cells in reversed(rows) if len(cells) > 1)
+    return max(widths, key=widths.__getitem__, default=1)
+
+
+def column_of(rows: Sequence[Row], at: int) -> list[str]:
+    return [row.cells[at] if at < len(row.cells) else "" for row in rows]
+
+
+def split(line: str, separator: str) -> list[str]:
+    try:
+        return _trimmed(next(_reader([line], separator, strict=False)))
+    except csv.Error:
+        return [line]
+
+
+def _reader(lines: Sequence[str] | io.StringIO, separator: str, strict: bool) -> Any:
+    source = (line.replace("\t", " ").lstrip(" ") for line in lines) if separator == " " else lines
+    return csv.reader(source, delimiter=separator, skipinitialspace=True, strict=strict)
+
+
+def _trimmed(cells: list[str]) -> list[str]:
+    cells = [cell.strip() for cell in cells]
+    while cells and not cells[-1]:
+        cells.pop()
+    return cells
+
+
+def _records(file: File, text: str, separator: str, strict: bool) -> Iterator[Row]:
+    reader, line = _reader(io.StringIO(text), separator, strict), 1
+    try:
+        for cells in reader:
+            yield Row(line, _trimmed(cells))
+            line = reader.line_num + 1
+    except csv.Error as error:
+        quoted = strict or '"' in text
+        raise file.error(_STRAY_QUOTE if quoted else f"{error}. Check that this is a table.", line) from None
+
+
+def _sample(file: File) -> str:
+    """The first whole lines; several, even where they are as long as those of a large matrix."""
+    end = max(_SAMPLE_BYTES, sum(map(len, islice(io.BytesIO(file.data), 8))))
+    stop = file.data.find(b"\n", end)
+    return (file.data if stop < 0 else file.data[:stop]).decode()
+
+
+def _find_separator(lines: list[str]) -> str:
+    """Choose the separator that cuts most lines into equally many cells."""
+    words = [line.split() for line in lines[len(lines) // 2 :]]
+    spaced = all(len(cells) > 1 and not re.search("[,;|]", cells[0] + cells[1]) for cells in words)
+    # Numbers may be set apart by any mixture of spaces and tabs, and may have decimal commas.
+    mixed = any(" " in line.strip() for line in lines[len(lines) // 2 :])
+    if spaced and mixed and all(is_number(cell) for cells in words for cell in cells):
+        return " "
+
+    def regularity(separator: str) -> float:
+        rows = [split(line, separator) for line in lines if separator in line]
+        width = usual_width(rows)
+        whole = [cells for cells in rows if not any(cell.count('"') % 2 for cell in cells)]
+        return sum(1 if len(cells) == width else 0.6 for cells in whole) / max(len(lines), 1)
+
+    candidates = ["\t", ";", ",", "|"]
+    if spaced and all(is_number(cell) for cells in words for cell in cells[2:] if "," in cell):
+        candidates.remove(",")
+    best = max(candidates, key=regularity)
+    return best if regularity(best) >= 0.4 else " "
