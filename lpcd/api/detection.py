@@ -7,8 +7,9 @@ from typing import Any, cast
 
 import torch
 
-from lpcd.api.inputs import DEFAULT_DEVICE, DEFAULT_SEED, graph_with_edges, note_ignored_weights, resolve_device
-from lpcd.api.registry import DEFAULT_DETECTOR, Method, make_detector, name_of
+from lpcd.api.inputs import graph_with_edges, note_ignored_weights, resolve_device
+from lpcd.api.names import DEFAULT_DETECTOR, DEFAULT_DEVICE, DEFAULT_SEED
+from lpcd.api.registry import Method, make_detector, name_of
 from lpcd.api.result import Result, split_partition
 from lpcd.core import Detector, Graph, GraphBatch, InputError, Procedure
 from lpcd.core.procedure import Count, Seed, checked
@@ -43,6 +44,7 @@ def detect(
     return detect_many([graph], method, n_communities, seed, device, **options)[0]
 
 
+@torch.inference_mode(False)
 def detect_many(
     graphs: Iterable[Any],
     method: Method = DEFAULT_DETECTOR,
@@ -88,7 +90,7 @@ def _checked_graphs(graphs: Iterable[Any]) -> list[Graph]:
 
 
 def _checked_counts(requested: Any, graphs: list[Graph]) -> list[int | None]:
-    listed = isinstance(requested, Iterable) and not isinstance(requested, str) and getattr(requested, "ndim", 1)
+    listed = isinstance(requested, Iterable) and not isinstance(requested, str) and getattr(requested, "ndim", 1) > 0
     counts = [checked("n_communities", count, Count | None) for count in (requested if listed else [requested])]
     counts = counts if listed else counts * len(graphs)
     if len(counts) != len(graphs):

@@ -10,10 +10,6 @@ from lpcd.api.registry import name_of
 from lpcd.core import Graph, InputError
 from lpcd.data.convert import as_graph
 
-DEFAULT_SEED = 0
-DEFAULT_DEVICE = "auto"
-DEFAULT_TOP = 100
-
 log = logging.getLogger(__name__)
 
 

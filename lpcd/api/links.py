@@ -6,20 +6,14 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from lpcd.api.inputs import (
-    DEFAULT_DEVICE,
-    DEFAULT_SEED,
-    DEFAULT_TOP,
-    checked_pairs,
-    graph_with_edges,
-    note_ignored_weights,
-    resolve_device,
-)
-from lpcd.api.registry import DEFAULT_SCORER, Method, make_scorer
+from lpcd.api.inputs import checked_pairs, graph_with_edges, note_ignored_weights, resolve_device
+from lpcd.api.names import DEFAULT_DEVICE, DEFAULT_SCORER, DEFAULT_SEED, DEFAULT_TOP
+from lpcd.api.registry import Method, make_scorer
 from lpcd.core import Graph, GraphBatch
 from lpcd.core.procedure import Count, Seed, checked
 
 
+@torch.inference_mode(False)
 def score_links(
     graph: Any,
     pairs: Any,
@@ -47,6 +41,7 @@ def score_links(
     return scorer(_canonical(graph, scorer).to(target), ordered.to(target), seed).cpu()
 
 
+@torch.inference_mode(False)
 def predict_links(
     graph: Any,
     top: int = DEFAULT_TOP,

@@ -1,4 +1,4 @@
-"""The table of method names, and building a method from a name and its options."""
+"""Building a method from a name and its options."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import fields, replace
@@ -6,39 +6,10 @@ from functools import cache
 from pkgutil import resolve_name
 from typing import Any, cast
 
+from lpcd.api.names import DETECTORS, SCORERS
 from lpcd.core import Detector, InputError, LinkScorer, Procedure
 from lpcd.core.adapter import FunctionDetector, FunctionScorer
 from lpcd.core.errors import unknown_name
-
-# Paths and not classes, so that a method's libraries load only when it is used.
-DETECTORS = {
-    "joint": "lpcd.methods.joint:Joint",
-    "lpgse": "lpcd.methods.lpgse:LPGSE",
-    "cdlp": "lpcd.methods.cdlp:CDLP",
-    "cn_rewiring": "lpcd.methods.cdlp:CNRewiring",
-    "edgeboost": "lpcd.methods.edgeboost:EdgeBoost",
-    "clmc": "lpcd.methods.clmc:CLMC",
-    "fast_greedy": "lpcd.community.classic:FastGreedy",
-    "louvain": "lpcd.community.classic:Louvain",
-    "leiden": "lpcd.community.classic:Leiden",
-    "infomap": "lpcd.community.classic:Infomap",
-    "ecg": "lpcd.community.ecg:ECG",
-    "spectral": "lpcd.community.spectral:Spectral",
-    "regularized_spectral": "lpcd.community.spectral:RegularizedSpectral",
-    "spectral_sklearn": "lpcd.community.spectral_sklearn:SklearnSpectral",
-    "node2vec": "lpcd.community.node2vec:Node2Vec",
-    "pic": "lpcd.community.pic:PIC",
-}
-SCORERS = {
-    "stacked": "lpcd.links.stacked:Stacked",
-    "wlnm": "lpcd.links.wlnm:WLNM",
-    "common_neighbors": "lpcd.links.indices:CommonNeighbors",
-    "jaccard": "lpcd.links.indices:Jaccard",
-    "adamic_adar": "lpcd.links.indices:AdamicAdar",
-    "resource_allocation": "lpcd.links.indices:ResourceAllocation",
-}
-DEFAULT_DETECTOR = "lpgse"
-DEFAULT_SCORER = "wlnm"
 
 Method = str | Mapping[str, Any] | Callable[..., Any]
 """A name, a mapping of "name" and options, a configured procedure, or the user's function of one graph."""

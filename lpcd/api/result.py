@@ -10,7 +10,7 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from lpcd.api.inputs import DEFAULT_TOP
+from lpcd.api.names import DEFAULT_TOP
 from lpcd.api.registry import name_of, settings_of
 from lpcd.core import Evidence, Graph, InputError, Partition, Procedure
 from lpcd.core.procedure import Count, checked

@@ -23,7 +23,7 @@ class PerGraph(Procedure):
     """A detector that works on one graph at a time: subclasses write ``communities``."""
 
     def communities(self, graph: Graph, seed: int) -> Any:
-        """Return a label per node, a mapping from id to label, or a collection of sets of ids."""
+        """Return a label per node, a mapping from id to label, or a collection of sets or lists of ids."""
         raise NotImplementedError
 
     def __call__(self, graphs: GraphBatch, seed: int) -> Partition:
@@ -96,10 +96,11 @@ def _as_labels(found: Any, graph: Graph) -> np.ndarray:
         found = found.cpu().numpy()
     if not isinstance(found, np.ndarray | Mapping) and np.iterable(found):
         found = list(found)
-        if found and isinstance(found[0], set | frozenset):
+        if found and isinstance(found[0], set | frozenset | list):
             found = {node: label for label, group in enumerate(found) for node in group}
     if isinstance(found, Mapping):
         found = [found.get(node) for node in graph.nodes]
-    if np.shape(found) != (graph.num_nodes,) or pd.isna(found).any():
+    labels = found if isinstance(found, np.ndarray) else np.array(found, dtype=object)
+    if labels.shape != (graph.num_nodes,) or pd.isna(labels).any():
         raise InputError(f"The method must return a community for each of the {graph.num_nodes} nodes it was given.")
-    return pd.factorize(np.asarray(found))[0].astype(np.int64)
+    return pd.factorize(labels)[0].astype(np.int64)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, fields
 from functools import cache
-from typing import Annotated, Any, ClassVar, Self, get_type_hints
+from typing import Annotated, Any, ClassVar, Self, cast, get_type_hints
 
 from pydantic import ConfigDict, Field, TypeAdapter, ValidationError
 
@@ -44,7 +44,7 @@ class Procedure:
     uses_weights: ClassVar[bool] = False
 
     def __post_init__(self) -> None:
-        kinds = _field_types(type(self))
+        kinds = _field_types(cast(type, type(self)))
         for field in fields(self):
             object.__setattr__(self, field.name, checked(field.name, getattr(self, field.name), kinds[field.name]))
 

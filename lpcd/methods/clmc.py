@@ -1,6 +1,6 @@
 """A CLMC-style method: complete the adjacency to a low-rank, block-diagonal matrix, and cluster that.
 
-CLMC's own objective and solver (Shao et al., IJCAI 2019) were not available. This model has its published structure
+CLMC's own objective and solver (doi:10.24963/ijcai.2019/469) were not available. This model has its published structure
 and is no reproduction.
 """
 
@@ -15,6 +15,7 @@ from lpcd.core import Graph, GraphBatch, Partition, Procedure, ScoredPairs
 from lpcd.core.limits import refuse_above
 from lpcd.core.monitor import track
 from lpcd.core.procedure import Count, NonNegative, Positive
+from lpcd.links.evidence import PartitionEvidence
 
 MAX_NODES = 3000
 _STEPS_PER_EMBEDDING = 10
@@ -26,6 +27,7 @@ class Completion:
 
     graph: Graph
     matrix: Tensor
+    labels: Tensor
 
     def repaired(self) -> Graph:
         return self.graph.with_edges((self.matrix > 0.5).nonzero().T)
@@ -36,7 +38,8 @@ class Completion:
         return ScoredPairs(pairs, self.matrix[*pairs]).best(top)
 
     def spurious(self, top: int) -> ScoredPairs:
-        return ScoredPairs(self.graph.edges, 1 - self.matrix[*self.graph.edges]).best(top)
+        # At the default λ₁, C is 1 on nearly every edge and would not rank them.
+        return PartitionEvidence(self.graph, self.labels).spurious(top)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -67,7 +70,10 @@ class CLMC(Procedure):
         member, source, target = matrix.nonzero().T
         keys = (graphs.ptr[member] + source) * graphs.num_nodes + graphs.ptr[member] + target
         found = RegularizedSpectral(n_communities=count)(graphs.with_arcs(keys, matrix[member, source, target]), seed)
-        details = [Completion(g, own[: g.num_nodes, : g.num_nodes]) for g, own in zip(graphs, matrix, strict=True)]
+        details = [
+            Completion(graph, own[: len(labels), : len(labels)], labels)
+            for graph, own, labels in zip(graphs, matrix, found.labels.split(graphs.sizes), strict=True)
+        ]
         return Partition(labels=found.labels, details=details)
 
     def complete(self, graphs: GraphBatch, count: int) -> Tensor:

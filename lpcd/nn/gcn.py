@@ -2,13 +2,14 @@
 
 import warnings
 from collections.abc import Callable, Iterator
-from typing import Literal
+from typing import Any, Literal
 
 import torch
 from pytorch_lightning import LightningModule
 from torch import Tensor, nn
 from torch_geometric.nn import MessagePassing
 from torch_geometric.nn.conv.gcn_conv import gcn_norm
+from torch_geometric.typing import Size
 from torch_geometric.utils import to_torch_csr_tensor
 
 from lpcd.core import GraphBatch
@@ -38,6 +39,10 @@ class Propagation(MessagePassing):
 
     def forward(self, x: Tensor) -> Tensor:
         return self.propagate(self.matrix, x=x)
+
+    def propagate(self, edge_index: Tensor, size: Size = None, **kwargs: Any) -> Tensor:
+        # Unless this is overridden, PyG generates its source into a temporary file and leaves that behind.
+        return super().propagate(edge_index, size, **kwargs)
 
     def message_and_aggregate(self, edge_index: Tensor, x: Tensor) -> Tensor:
         return symmetric_spmm(edge_index.crow_indices(), edge_index.col_indices(), edge_index.values(), x)
@@ -80,11 +85,11 @@ class BatchedGCN(LightningModule):
         fans = [graphs.node_counts, *[torch.full_like(graphs.node_counts, hidden)] * (layers - 1), classes[:, 0]]
         weights = [
             initial_weights(derive(seed, at), rows, width, bound=1, members=len(graphs), device=graphs.device)
-            * (6 / (fans[at] + fans[at + 1])).sqrt()[:, None, None]
+            * (6 / (fans[at] + fans[at + 1]).float()).sqrt()[:, None, None]
             for at, (rows, width) in enumerate(zip([max(graphs.sizes), *widths], widths, strict=False))
         ]
         self.weights = nn.ParameterList([graphs.unpad(weights[0]), *weights[1:]])
-        self.biases = nn.ParameterList(torch.zeros(len(graphs), 1, width, device=graphs.device) for width in widths)
+        self.biases = nn.ParameterList(self.share.new_zeros(len(graphs), 1, width) for width in widths)
 
     def forward(self, keep: Tensor | None = None) -> list[Tensor]:
         """Return every layer's padded output. ``keep`` holds a dropout mask per hidden layer."""

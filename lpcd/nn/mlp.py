@@ -103,8 +103,8 @@ class BatchedMLP(LightningModule):
         self.live = list(self.layers)
         self.best = [layer.detach().clone() for layer in self.layers]
         self.best_correct = torch.full((members,), -1, device=device)
-        self.losses = torch.zeros(epochs, members, device=device)
-        self.epoch_loss = torch.zeros(members, device=device)
+        self.losses = held_out.features.new_zeros(epochs, members)
+        self.epoch_loss = held_out.features.new_zeros(members)
 
     def forward(self, features: Tensor) -> Tensor:
         """Give the chance of class 1 under each member's best weights, ``(B, S)``."""

@@ -14,7 +14,10 @@ import torch
 
 T = TypeVar("T")
 
-kernel = numba.njit(cache=True, nogil=True, error_model="numpy")
+
+def kernel(function: Callable[..., T]) -> Callable[..., T]:
+    """Compile a function on its first call, and keep the result on disk."""
+    return numba.njit(cache=True, nogil=True, error_model="numpy")(function)
 
 
 def in_parallel(work: Callable[[int, int], T], count: int, grain: int) -> list[T]:

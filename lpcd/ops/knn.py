@@ -6,6 +6,8 @@ from torch import Tensor
 from lpcd.core import GraphBatch
 
 _SIMILARITIES_AT_ONCE = 2**22
+# A matrix product rounds equal columns differently, according to where they lie.
+_ROUNDING = 1e-14
 
 
 def cosine_neighbors(graphs: GraphBatch, features: Tensor, k: int) -> Tensor:
@@ -33,10 +35,10 @@ def cosine_neighbors(graphs: GraphBatch, features: Tensor, k: int) -> Tensor:
 def _stable_topk(similarity: Tensor, k: int) -> tuple[Tensor, Tensor]:
     """``topk`` breaks ties arbitrarily, so the rows with a tie at the cut are chosen again."""
     scores, index = similarity.topk(k + 1, dim=2)
-    cut = scores[..., -1]
-    tied = (cut > 0) & (scores[..., max(k - 1, 0)] == cut)
-    rows, level = similarity[tied], cut[tied][:, None]
-    above, equal = rows > level, rows == level
+    cut = scores[..., max(k - 1, 0)]
+    tied = (cut > 0) & (cut - scores[..., -1] <= _ROUNDING)
+    rows = similarity[tied] - cut[tied][:, None]
+    above, equal = rows > _ROUNDING, rows.abs() <= _ROUNDING
     chosen = above | (equal & (equal.cumsum(1) <= k - above.sum(1, keepdim=True)))
     index[..., :k][tied] = chosen.nonzero()[:, 1].view(len(rows), k)
     return scores[..., :k], index[..., :k]
