@@ -14,7 +14,7 @@ from torch_geometric.utils import to_torch_csr_tensor
 
 from lpcd.core import GraphBatch
 from lpcd.nn.training import initial_weights
-from lpcd.ops.random import axes, derive, uniform
+from lpcd.ops.random import axes, derive, member_keys, uniform
 from lpcd.ops.spmm import symmetric_spmm
 
 Activation = Literal["relu", "elu", "tanh", "sigmoid"]
@@ -83,8 +83,9 @@ class BatchedGCN(LightningModule):
         # Glorot's bound is taken from each member's own sizes, so that padding does not change its weights.
         widths = [hidden] * (layers - 1) + [self.absent.shape[1]]
         fans = [graphs.node_counts, *[torch.full_like(graphs.node_counts, hidden)] * (layers - 1), classes[:, 0]]
+        streams = member_keys(graphs)
         weights = [
-            initial_weights(derive(seed, at), rows, width, bound=1, members=len(graphs), device=graphs.device)
+            initial_weights(derive(seed, at), streams, rows, width)
             * (6 / (fans[at] + fans[at + 1]).float()).sqrt()[:, None, None]
             for at, (rows, width) in enumerate(zip([max(graphs.sizes), *widths], widths, strict=False))
         ]

@@ -89,16 +89,23 @@ class BatchedMLP(LightningModule):
     """
 
     def __init__(
-        self, hidden: Sequence[int], held_out: Samples, epochs: int, lr: float, weight_decay: float, seed: int
+        self,
+        hidden: Sequence[int],
+        held_out: Samples,
+        epochs: int,
+        lr: float,
+        weight_decay: float,
+        streams: Tensor,
+        seed: int,
     ) -> None:
         super().__init__()
         members, _, inputs = held_out.features.shape
         device = held_out.features.device
         self.held_out, self.lr, self.weight_decay = held_out, lr, weight_decay
         self.layers = nn.ParameterList(
-            initial_weights(derive(seed, at, rows), rows, width, bound=fan_in**-0.5, members=members, device=device)
+            initial_weights(derive(seed, at, part), streams, rows, width) / fan_in**0.5
             for at, (fan_in, width) in enumerate(pairwise([inputs, *hidden, 2]))
-            for rows in (fan_in, 1)
+            for part, rows in (("weight", fan_in), ("bias", 1))
         )
         self.live = list(self.layers)
         self.best = [layer.detach().clone() for layer in self.layers]

@@ -12,7 +12,7 @@ from pytorch_lightning.plugins.environments import LightningEnvironment
 from torch import Tensor
 
 from lpcd.core.monitor import track
-from lpcd.ops.random import uniform_grid
+from lpcd.ops.random import axes, uniform
 
 
 def fit(module: LightningModule, batches: Iterable[Any], steps: int, device: torch.device, description: str) -> None:
@@ -29,9 +29,12 @@ def fit(module: LightningModule, batches: Iterable[Any], steps: int, device: tor
     module.to(device).eval()
 
 
-def initial_weights(seed: int, *shape: int, bound: float, members: int, device: torch.device) -> Tensor:
-    """Draw weights uniformly within ±``bound``, and give each member its own copy, ``(members, *shape)``."""
-    return (bound * (2 * uniform_grid(seed, *shape, device=device).float() - 1)).expand(members, *shape).clone()
+def initial_weights(seed: int, streams: Tensor, rows: int, columns: int) -> Tensor:
+    """Draw weights uniformly within ±1 from each member's own stream ``(B,)``, as ``(B, rows, columns)``.
+
+    With one start for all, a mean over fifty copies would still carry the luck of that one start.
+    """
+    return 2 * uniform(seed, streams[:, None, None], *axes(rows, columns, device=streams.device)).float() - 1
 
 
 @contextmanager

@@ -9,6 +9,9 @@ from hashlib import blake2b
 import torch
 from torch import Tensor
 
+from lpcd.core import GraphBatch
+from lpcd.core.graph import offsets
+
 # SplitMix64's constants, as signed 64-bit integers.
 _GOLDEN, _FIRST, _SECOND = -0x61C8864680B583EB, -0x40A7B892E31B1A47, -0x6B2FB644ECCEEE15
 
@@ -46,3 +49,9 @@ def axes(*shape: int, device: torch.device) -> list[Tensor]:
 def uniform_grid(seed: int, *shape: int, device: torch.device) -> Tensor:
     """Draw a tensor of this shape. A larger shape extends a smaller one without changing its entries."""
     return uniform(seed, *axes(*shape, device=device))
+
+
+def member_keys(graphs: GraphBatch) -> Tensor:
+    """Hash each member's edges, ``(B,)``. Draws keyed by this differ between graphs, yet not between batches."""
+    arcs = random_bits(0, *graphs.local[graphs.edge_index]) >> 24
+    return offsets(arcs)[graphs.rowptr[graphs.ptr]].diff()

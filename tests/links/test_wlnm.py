@@ -24,7 +24,7 @@ def code(encode, edges, size):
 
 @BOTH
 def test_a_common_neighbour_comes_first_and_the_pairs_own_edge_is_erased(encode):
-    # d_x·d_y is 1 for node 3 and 3 for node 2. Node 0's neighbours sum higher than node 1's, so the order is 1, 0, 3, 2.
+    # d_x·d_y is 1 for node 3 and 3 for node 2. Node 0's neighbours sum higher than 1's, so the order is 1, 0, 3, 2.
     assert code(encode, [(0, 1), (0, 2), (0, 3), (1, 3)], 4) == [0, 1, 1, 0, 1, 0]
 
 

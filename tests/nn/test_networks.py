@@ -27,7 +27,7 @@ def test_each_epoch_shows_each_sample_once():
 
 def test_a_member_trains_as_a_plain_torch_network_does():
     held_out, steps = samples([9, 20], 1), Minibatches(samples([70, 40], 0), batch_size=16, epochs=6, seed=0)
-    network = BatchedMLP((8,), held_out, epochs=6, lr=0.01, weight_decay=1e-3, seed=0)
+    network = BatchedMLP((8,), held_out, epochs=6, lr=0.01, weight_decay=1e-3, streams=torch.arange(2), seed=0)
     plain = nn.Sequential(nn.Linear(5, 8), nn.ReLU(), nn.Linear(8, 2))
     for parameter, initial in zip(plain.parameters(), network.layers, strict=True):
         parameter.data = initial[1].detach().T.squeeze(1).clone()
@@ -45,9 +45,9 @@ def test_a_member_trains_as_a_plain_torch_network_does():
     torch.testing.assert_close(network(held_out.features)[1], best, atol=1e-4, rtol=0)
 
 
-def gcn(graphs, labels, **settings):
-    settings = dict(layers=2, hidden=6, activation="relu", dropout=0.5, lr=0.01, weight_decay=5e-4, seed=0) | settings
-    return BatchedGCN(graphs, labels, graphs.local % 3 > 0, **settings)
+def gcn(graphs, labels, layers=2):
+    settings = {"hidden": 6, "activation": "relu", "dropout": 0.5, "lr": 0.01, "weight_decay": 5e-4, "seed": 0}
+    return BatchedGCN(graphs, labels, graphs.local % 3 > 0, layers=layers, **settings)
 
 
 def test_the_gcn_trains_as_pygs_own_layers_do():

@@ -14,7 +14,7 @@ from lpcd.core.procedure import Count, NonNegative, Positive, ShareBelowOne
 from lpcd.links.wlnm.encoding import encode_pairs
 from lpcd.nn.mlp import BatchedMLP, Minibatches, Samples
 from lpcd.nn.training import fit
-from lpcd.ops.random import derive, random_bits
+from lpcd.ops.random import derive, member_keys, random_bits
 from lpcd.ops.sampling import sample_edges, sample_non_edges
 from lpcd.ops.segments import expand, lexsort
 
@@ -68,7 +68,7 @@ class WLNM(Procedure):
             _samples(codes, targets, starts, held),
             _samples(codes, targets, starts + held, counts - held),
         )
-        network = BatchedMLP(self.hidden, held_out, self.epochs, self.lr, self.weight_decay, derive(seed, "weights"))
+        network = BatchedMLP(self.hidden, held_out, self.epochs, self.lr, self.weight_decay, member_keys(graphs), seed)
         steps = Minibatches(training, self.batch_size, self.epochs, derive(seed, "minibatches"))
         fit(network, steps, len(steps), graphs.device, "WLNM training")
         record("wlnm/loss", network.losses)
