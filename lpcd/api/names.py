@@ -27,7 +27,7 @@ SCORERS = {
     "adamic_adar": "lpcd.links.indices:AdamicAdar",
     "resource_allocation": "lpcd.links.indices:ResourceAllocation",
 }
-DEFAULT_DETECTOR = "lpgse"
+DEFAULT_DETECTOR = "joint"
 DEFAULT_SCORER = "wlnm"
 DEFAULT_SEED = 0
 DEFAULT_DEVICE = "auto"

@@ -1,0 +1,91 @@
+"""Expectation-maximisation by belief propagation, for many starts at once."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from lpcd.core import GraphBatch
+from lpcd.core.monitor import track
+from lpcd.methods.joint.covariates import EdgePrior
+from lpcd.ops.random import random_bits
+from lpcd.ops.segments import group_sum, segment_sum
+from lpcd.ops.sweep import ONE, WIDTH, Field, phases_of, sweep
+
+_FIRST_BELIEF = 0.7
+# Community sizes are updated between phases. With too few, the nodes of a dense graph all swing together.
+_PHASES = 16
+_SWEEPS_PER_ROUND = 2
+# A run stops when a round changes its log-evidence by less than this share of it, plus a constant.
+_RELATIVE_CHANGE, _ABSOLUTE_CHANGE = 2e-3, 0.1
+
+
+class Runs(NamedTuple):
+    """The outcome for a batch in which each member is one start on one graph.
+
+    Attributes:
+        labels: Each node's few likeliest communities, numbered across the batch, ``(N, WIDTH)``.
+        excess: Their probabilities, less the part that only follows the communities' sizes, ``(N, WIDTH)``.
+        evidence: Each node's term of the log-evidence for communities, ``(N,)``.
+        coefficients: Those of the ``EdgePrior``, ``(B, 3)``.
+        community_edges: The expected share of the edges that communities produced, ``(B,)``.
+    """
+
+    labels: Tensor
+    excess: Tensor
+    evidence: Tensor
+    coefficients: Tensor
+    community_edges: Tensor
+
+
+def infer(graphs: GraphBatch, region: Tensor, start: Tensor, rounds: int, degree_effect: bool, seed: int) -> Runs:
+    """Refine the communities ``start`` ``(N,)``, which divide each ``region`` ``(N,)``. Both count across the batch."""
+    prior = EdgePrior.of(graphs, degree_effect)
+    coefficients = prior.initial(_community_edges(graphs, region, start))
+    field = _first_field(graphs, region, start, prior.chances(coefficients))
+    phase = random_bits(seed, graphs.local) % _PHASES
+    running = graphs.edge_counts > 0
+    evidence = torch.full_like(running, -torch.inf, dtype=torch.float64)
+    for _ in track(range(rounds), "Joint"):
+        # A member that has stopped is left as it is, so the rest of the batch cannot change its result.
+        phases = phases_of(graphs.degree, phase, running[graphs.member])
+        for _ in range(_SWEEPS_PER_ROUND):
+            sweep(field, phases)
+        coefficients = torch.where(running[:, None], prior.refitted(coefficients, field.posterior), coefficients)
+        before, evidence = evidence, segment_sum(field.evidence, graphs.ptr)
+        running &= (evidence - before).abs() > _RELATIVE_CHANGE * evidence.abs() + _ABSOLUTE_CHANGE
+        if not running.any():
+            break
+        field.prior = prior.chances(coefficients)
+    labels, excess = field.beliefs.unbind(1)
+    inside = segment_sum(field.posterior.double(), graphs.rowptr[graphs.ptr]) / (2 * graphs.edge_counts).clamp(min=1)
+    # A node that its neighbours tell nothing keeps its start.
+    return Runs(torch.where(excess > 0, labels, start[:, None]), excess / ONE, field.evidence, coefficients, inside)
+
+
+def _community_edges(graphs: GraphBatch, region: Tensor, labels: Tensor) -> Tensor:
+    """Estimate each member's share of community edges, as its inside edges beyond chance, ``(B,)``."""
+    degree, bounds = graphs.degree.double(), graphs.rowptr[graphs.ptr]
+    chance = group_sum(degree, labels, 0)[labels] / group_sum(degree, region, 0)[region].clamp(min=1)
+    expected = segment_sum(degree * chance, graphs.ptr)
+    inside = segment_sum((labels.index_select(0, graphs.row) == labels.index_select(0, graphs.col)).double(), bounds)
+    return ((inside - expected) / (bounds.diff() - expected).clamp(min=1)).clamp(0.2, 0.95)
+
+
+def _first_field(graphs: GraphBatch, region: Tensor, start: Tensor, prior: Tensor) -> Field:
+    communities = int(start.max()) + 1
+    beliefs = torch.zeros(graphs.num_nodes, 2, WIDTH, dtype=torch.int32, device=graphs.device)
+    beliefs[:, 0, 0], beliefs[:, 1, 0] = start, int(_FIRST_BELIEF * ONE) * (graphs.degree > 0)
+    field = Field(
+        rowptr=graphs.rowptr,
+        reverse=graphs.col.int().argsort(stable=True),
+        region=communities + region,
+        prior=prior,
+        beliefs=beliefs,
+        messages=beliefs.index_select(0, graphs.row),
+        totals=start.new_zeros(communities + int(region.max()) + 1, 2),
+        posterior=prior.clone(),
+        evidence=torch.zeros_like(start, dtype=torch.float64),
+    )
+    field.tally(torch.arange(graphs.num_nodes, device=graphs.device), beliefs, 1)
+    return field

@@ -1,0 +1,139 @@
+"""Starting partitions at every scale, from greedy merging on the host."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+from scipy.special import xlogy
+
+from lpcd.core import GraphBatch
+from lpcd.methods.joint.covariates import heaviness
+from lpcd.ops.merging import Groups
+from lpcd.ops.random import derive
+
+_COARSEST = 0.3
+# A single partition pays in full for labels that the evidence, a sum over partitions, would leave open.
+_LABEL_COST = 0.6
+
+
+class Candidate(NamedTuple):
+    """A partition of the nodes ``(N,)``, with each region's number of communities and its score ``(C,)``."""
+
+    labels: np.ndarray
+    counts: np.ndarray
+    scores: np.ndarray
+
+
+def propose(graph: GraphBatch, region: np.ndarray, count: int | None, starts: int, seed: int) -> np.ndarray:
+    """Find up to ``starts`` partitions of one graph, each region's most promising first, ``(T, N)``.
+
+    Labels count from 0 in each. With a ``count``, the graph is one region and each partition has that many.
+    """
+    nodes = _single_nodes(graph, region)
+    found = [candidate for descent in range(starts) for candidate in _descend(nodes, descent, starts, seed)]
+    if count is not None:
+        finer = [candidate for candidate in found if candidate.counts[0] >= count]
+        found = finer or [_candidate(nodes, np.arange(len(region), dtype=np.int32))]
+    counts, scores = np.stack([c.counts for c in found]), np.stack([c.scores for c in found])
+    chosen = _shortlist(counts, scores, starts)
+    if count is not None:
+        found = {at: _merged_to(nodes, found[at].labels, count) for at in chosen[:, 0]}
+    else:
+        found = {at: found[at].labels for at in np.unique(chosen)}
+    rows = []
+    for choice in chosen:
+        row = np.empty(len(region), np.int64)
+        for at in np.unique(choice):
+            own = (choice == at)[region]
+            row[own] = found[at][own].astype(np.int64) + at * len(region)
+        rows.append(np.unique(row, return_inverse=True)[1])
+    return np.stack(rows)
+
+
+def _single_nodes(graph: GraphBatch, region: np.ndarray) -> Groups:
+    rowptr, col, heavy = graph.rowptr.cpu().numpy(), graph.col.int().cpu().numpy(), heaviness(graph)
+    weight, volume = np.ones(len(col), np.float32), np.diff(rowptr)
+    if heavy is not None and len(col):
+        weight = np.exp(heavy.cpu().numpy())
+        weight /= weight.mean()
+        volume = np.bincount(graph.row.cpu().numpy(), weight, graph.num_nodes)
+    return Groups(rowptr, col, weight, np.column_stack([np.ones(len(volume)), volume, np.zeros(len(volume))]), region)
+
+
+def _descend(nodes: Groups, descent: int, descents: int, seed: int) -> Iterator[Candidate]:
+    """Move nodes at one resolution, then merge groups at ever lower ones. Each descent begins at its own."""
+    rng = np.random.default_rng(derive(seed, "descent", descent))
+    first = max(6, len(nodes.col) ** 0.5 / 12) ** ((descent + 0.5) / descents)
+    groups, labels, resolution = nodes, np.arange(len(nodes.region), dtype=np.int32), first
+    step = 2 ** (1 / 2 if descents > 2 else 1)
+    while resolution > _COARSEST:
+        size = len(groups.region)
+        moved = groups.moved(resolution, _order(size, rng))
+        merged = size - 1 - moved.max()
+        if merged or groups is nodes:
+            if groups is nodes:
+                resolution = max(first, np.bincount(groups.region[np.unique(moved, return_index=True)[1]]).max() / 8)
+            groups, labels = groups.contracted(moved), moved[labels]
+            yield _candidate(groups, labels)
+        if merged < size / 3:
+            resolution /= step
+
+
+def _order(size: int, rng: np.random.Generator) -> np.ndarray:
+    """Shuffle into a few dozen ascending runs, which is random enough and kind to the cache."""
+    return np.argsort(rng.integers(64, size=size, dtype=np.uint8), kind="stable")
+
+
+def _fit(totals: np.ndarray, odds: np.ndarray, size: np.ndarray, volume: np.ndarray, label_cost: float) -> np.ndarray:
+    """Each group's log-likelihood beyond that of background edges, less the cost of its labels."""
+    own_size, own_volume, inside = totals.T
+    gain = np.log1p(odds * volume / np.maximum(own_volume, 1e-9))
+    return inside / 2 * gain + label_cost * xlogy(own_size, own_size / size)
+
+
+def _community_edges(groups: Groups) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each region's size, its volume, and its share of inside edges beyond chance."""
+    size, volume, inside = (np.bincount(groups.region, column) for column in groups.totals.T)
+    expected = np.bincount(groups.region, groups.totals[:, 1] ** 2) / np.maximum(volume, 1e-9)
+    return size, volume, ((inside - expected) / np.maximum(volume - expected, 1e-9)).clip(0.01, 0.99)
+
+
+def _candidate(groups: Groups, labels: np.ndarray) -> Candidate:
+    region, (size, volume, share) = groups.region, _community_edges(groups)
+    fit = _fit(groups.totals, (share / (1 - share))[region], size[region], volume[region], _LABEL_COST)
+    return Candidate(labels, np.bincount(region), np.bincount(region, fit) + volume / 2 * np.log1p(-share))
+
+
+def _shortlist(counts: np.ndarray, scores: np.ndarray, starts: int) -> np.ndarray:
+    """Index each region's best candidates ``(T, C)``: the best of each scale first, then the second best, and so on."""
+    order = np.argsort(-scores, axis=0, kind="stable")
+    scale, scores = (np.take_along_axis(table, order, 0) for table in (np.round(3 * np.log(counts)), scores))
+    # An undivided region is the null model, and an equal score marks the same partition again.
+    useless = (scale == 0) | (np.abs(np.diff(scores, axis=0, prepend=np.inf)) < 1e-6)
+    place = np.stack([((scale[:at] == scale[at]) & ~useless[:at]).sum(0) for at in range(len(scale))])
+    place[useless] = len(scale)
+    wanted = np.clip((~useless).sum(0).max(), 1, starts)
+    return np.take_along_axis(order, np.argsort(place, axis=0, kind="stable")[:wanted], 0)
+
+
+def _merged_to(nodes: Groups, labels: np.ndarray, count: int) -> np.ndarray:
+    """Join the neighbouring communities that cost the least likelihood, until ``count`` are left."""
+    groups = nodes.contracted(labels)
+    while (left := len(groups.region)) > count:
+        source, target = np.repeat(np.arange(left), np.diff(groups.rowptr)), groups.col
+        if not len(source):
+            # Only separate components are left: deal them out, largest first.
+            return (np.argsort(np.argsort(-groups.totals[:, 0], kind="stable")) % count)[labels]
+        size, volume, share = _community_edges(groups)
+        joined = groups.totals[source] + groups.totals[target]
+        joined[:, 2] += 2 * groups.weight
+        apart, together = (_fit(totals, share / (1 - share), size, volume, 1) for totals in (groups.totals, joined))
+        gain = together - apart[source] - apart[target]
+        best = np.lexsort((-gain, source))[groups.rowptr[:-1][np.diff(groups.rowptr) > 0]]
+        best = best[np.argsort(-gain[best], kind="stable")[: max(1, (left - count) // 3)]]
+        links = coo_array((np.ones(len(best)), (source[best], target[best])), shape=(left, left))
+        merged = connected_components(links, directed=False)[1]
+        groups, labels = groups.contracted(merged), merged[labels]
+    return labels
