@@ -14,7 +14,7 @@ from lpcd.core import Graph, GraphBatch, ScoredPairs
 from lpcd.core.graph import offsets
 from lpcd.ops.common import blocks, sum_over_common
 from lpcd.ops.compiled import in_parallel
-from lpcd.ops.products_cpu import Problem, select_best
+from lpcd.ops.products_cpu import Problem, select_best, sums_along_rows
 from lpcd.ops.random import random_bits
 from lpcd.ops.segments import best_per_group, expand, lexsort
 
@@ -64,6 +64,16 @@ class Product:
         """Score pairs ``(2, P)``."""
         sums = sum_over_common(self.graph, pairs, lambda arcs, _: self._middle[self.graph.col[arcs]])
         return self._scaled(sums, pairs).where(sums > 0, 0)
+
+    def along_rows(self, rows: Tensor, columns: Tensor) -> Tensor:
+        """Score like ``at``, faster where long runs of pairs share a row and no hub counts as a common neighbour."""
+        pairs = torch.stack([rows, columns])
+        if self.graph.device.type != "cpu":
+            return self.at(pairs)
+        arrays = [tensor.numpy() for tensor in (self.graph.rowptr, self.graph.col, self._middle, *pairs)]
+        parts = in_parallel(lambda start, stop: sums_along_rows(*arrays, start, stop), len(rows), 2**15)
+        sums = torch.from_numpy(np.concatenate(parts))
+        return sums if self.ends is None and self.sizes is None else self._scaled(sums, pairs).where(sums > 0, 0)
 
     def non_edges(self) -> ScoredPairs:
         """List every non-edge with a positive score, lower index first, sorted. Mind ``paths``: it bounds them."""

@@ -63,6 +63,25 @@ def select_best(p: Problem, start: int, stop: int) -> np.ndarray:
 
 
 @kernel
+def sums_along_rows(
+    rowptr: np.ndarray, col: np.ndarray, middle: np.ndarray, rows: np.ndarray, cols: np.ndarray, start: int, stop: int
+) -> np.ndarray:
+    """Return Σ middle[z] for a range of pairs, summing each row once for its whole run of pairs."""
+    sums, touched, count = np.zeros(len(middle)), np.empty(len(middle) + 1, np.uint32), np.int64(0)
+    found = np.empty(stop - start)
+    for at in range(start, stop):
+        if at == start or rows[at] != rows[at - 1]:
+            for j in touched[:count]:
+                sums[j] = 0
+            count = np.int64(0)
+            for z in col[rowptr[rows[at]] : rowptr[rows[at] + 1]]:
+                if middle[z] > 0:
+                    count = _spread(col, rowptr[z], rowptr[z + 1], np.int64(0), middle[z], sums, touched, count)
+        found[at - start] = sums[cols[at]]
+    return found
+
+
+@kernel
 def _search_row(
     p: Problem, i: int, sums: np.ndarray, shares: np.ndarray, touched: np.ndarray, heap: np.ndarray, held: int
 ) -> int:

@@ -57,6 +57,7 @@ class TestAgainstDense:
             product = product_of(batch_of(graph), form)
             pairs = (1 - torch.eye(len(graph))).nonzero().T
             assert torch.equal(product.at(pairs), dense_scores(product)[*pairs])
+            assert torch.equal(product.along_rows(*pairs), product.at(pairs))
             assert product.at(pairs[:, :0]).shape == (0,)
 
     @pytest.mark.parametrize("skip_edges", [True, False])
