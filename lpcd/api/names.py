@@ -28,7 +28,7 @@ SCORERS = {
     "resource_allocation": "lpcd.links.indices:ResourceAllocation",
 }
 DEFAULT_DETECTOR = "joint"
-DEFAULT_SCORER = "wlnm"
+DEFAULT_SCORER = "stacked"
 DEFAULT_SEED = 0
 DEFAULT_DEVICE = "auto"
 DEFAULT_TOP = 100
