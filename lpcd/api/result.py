@@ -1,10 +1,11 @@
 """What a detection gives the user, in their own node order and under their own ids."""
 
 import logging
+import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import pandas as pd
 import torch
@@ -14,6 +15,9 @@ from lpcd.api.names import DEFAULT_TOP
 from lpcd.api.registry import name_of, settings_of
 from lpcd.core import Evidence, Graph, InputError, Partition, Procedure
 from lpcd.core.procedure import Count, checked
+
+if TYPE_CHECKING:
+    from lpcd.report.findings import Findings
 
 log = logging.getLogger(__name__)
 
@@ -129,6 +133,42 @@ class Result:
     def repaired(self) -> Graph:
         """Return the graph as the method repaired it, on the nodes that have an edge."""
         return self._evidence.repaired().to("cpu")
+
+    def findings(self, top: int | None = None) -> "Findings":
+        """Gather the plain tables that the report and the GraphML file show.
+
+        Args:
+            top: How many edges to mark as predicted, and as suspect. By default a tenth of the edges, up to 100.
+        """
+        from lpcd.report.findings import Findings
+
+        top = min(DEFAULT_TOP, -(-self.graph.num_edges // 10)) if top is None else top
+        return Findings(
+            graph=self.graph,
+            labels=self.labels.numpy(),
+            confidence=None if self.confidence is None else self.confidence.numpy(),
+            missing=self.missing_edges(top),
+            spurious=self.spurious_edges(top),
+            top=top,
+            settings=self.settings | {"seed": self.seed},
+            doubts=self.notes[len(self.graph.notes) :],
+            has_structure=getattr(self.details, "has_structure", None),
+        )
+
+    def save_report(
+        self, path: str | os.PathLike[str], *, title: str = "Network", top: int | None = None, overwrite: bool = False
+    ) -> None:
+        """Save the report, one HTML file that works offline. ``top`` is as in ``findings``."""
+        from lpcd.data.writers import whole_file
+        from lpcd.report.page import report_page
+
+        with whole_file(path, overwrite) as stream:
+            stream.write(report_page(self.findings(top), title).encode())
+
+    def _repr_html_(self) -> str:
+        from lpcd.report.page import notebook_picture
+
+        return notebook_picture(self.findings())
 
     @cached_property
     def _evidence(self) -> Evidence:

@@ -32,6 +32,7 @@ def read_edge_list(table: Table, options: ReadOptions) -> Parsed:
     if layout.names and states_ends(layout.names):
         body = _without_repeated_headers(body, layout.names, source, target, notes)
     ids, ends = _number_ends(body, source, target)
+    _refuse_spreadsheet_traces(body, ids, ends)
     if layout.names and is_own_header(layout.names):
         ids = [unescape(node) for node in ids]
     if konect and konect[1] == "bip":
@@ -130,6 +131,27 @@ def _number_ends(body: Body, source: int, target: int) -> tuple[list[str], np.nd
             int(np.argmax(codes == ids.index(""))) // 2,
         )
     return ids, codes.reshape(-1, 2).T
+
+
+def _refuse_spreadsheet_traces(body: Body, ids: list[str], ends: np.ndarray) -> None:
+    """Ids are taken as they stand, so those that a program has added or rewritten would pass for new nodes."""
+    source, target = (ids[end] for end in ends[:, -1])
+    if source.casefold() in ("total", "grand total", "sum") and is_number(target) and (ends == ends[0, -1]).sum() == 1:
+        raise body.error("this looks like a row of totals and not an edge. Delete it.", -1)
+    if rounded := next((node for node in ids if "E+" in node and re.fullmatch(r"\d\.\d+E\+\d\d", node)), None):
+        raise body.error(
+            f"a spreadsheet has rewritten the id {rounded} as a rounded number. Format the ids as text, enter them "
+            "again and save the file.",
+            int(np.argmax((ends == ids.index(rounded)).any(axis=0))),
+        )
+    sample = [[ids[end] for end in side[:100]] for side in ends]
+    for whole, pointed in (sample, sample[::-1]):
+        if len(whole) > 2 and all(map(str.isdecimal, whole)) and all(re.fullmatch(r"\d+\.0", n) for n in pointed):
+            raise body.error(
+                f"one column writes its ids as {whole[0]} and the other as {pointed[0]}, so no id would match. "
+                "Save both as whole numbers.",
+                0,
+            )
 
 
 def _two_sides(ids: list[str], ends: np.ndarray) -> tuple[list[str], np.ndarray]:

@@ -8,14 +8,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import torch
 
 from lpcd.core import Graph, InputError
+from lpcd.data.bipartite import BIPARTITE, is_bipartite
 from lpcd.data.edges import counted, from_edges
 from lpcd.data.readers.file import File
 from lpcd.data.readers.formats import parse
 from lpcd.data.readers.parsed import ReadOptions
-from lpcd.ops.components import connected_components
 
 log = logging.getLogger(__name__)
 
@@ -66,31 +65,13 @@ def read_graph(path: str | os.PathLike[str], **options: Any) -> Graph:
     if settings.repeats == "merge" and _lists_both_ways(graph, source, target):
         notes.append("Every edge is listed in both directions, and counts once.")
     if graph.num_edges > 1 and is_bipartite(graph):
-        notes.append(
-            "This graph is bipartite: its edges run only between two sides. The models expect ties within groups, so "
-            "they do not suit it. Project it onto one side first."
-        )
+        notes.append(BIPARTITE)
     for note in notes:
         log.warning(note)
     isolated = int((graph.degree == 0).sum())
     nodes = counted(graph.num_nodes, "node") + (f" ({isolated:,} with no edge)" if isolated else "")
     log.info(size := f"It has {nodes} and {counted(graph.num_edges, 'undirected edge')}.")
     return replace(graph, notes=(how, *graph.notes, *notes, size))
-
-
-def is_bipartite(graph: Graph) -> bool:
-    # Most graphs show an odd cycle among their few busiest nodes, which saves a search of the whole.
-    busiest = graph.degree.topk(min(graph.num_nodes, 2000)).indices.sort().values
-    return _two_colourable(graph.subgraph(busiest)) and _two_colourable(graph)
-
-
-def _two_colourable(graph: Graph) -> bool:
-    """In the double cover, where each edge joins two copies of the nodes, only an odd cycle links a node's copies."""
-    size = graph.num_nodes
-    rowptr = torch.cat([graph.rowptr, graph.rowptr[1:] + len(graph.col)])
-    cover = Graph(nodes=pd.RangeIndex(2 * size), rowptr=rowptr, col=torch.cat([graph.col + size, graph.col]))
-    component = connected_components(cover)
-    return bool((component[:size] != component[size:]).all())
 
 
 def _lists_both_ways(graph: Graph, source: np.ndarray, target: np.ndarray) -> bool:
@@ -100,7 +81,8 @@ def _lists_both_ways(graph: Graph, source: np.ndarray, target: np.ndarray) -> bo
 
 def _look_alikes(ids: list[str]) -> list[str]:
     """Ids are kept exactly, but Ann and ann, or 7 and 7.0, are often one node spelled twice."""
-    joined = unicodedata.normalize("NFKC", "\0".join(ids) + "\0").casefold().replace(".0\0", "\0").replace(".\0", "\0")
+    joined = unicodedata.normalize("NFKC", "\0".join(ids) + "\0").casefold()
+    joined = joined.replace(".0\0", "\0").replace(".\0", "\0").replace("’", "'")
     keys = pd.Index(joined.split("\0")[:-1], dtype=object)
     if keys.is_unique:
         return []

@@ -65,7 +65,7 @@ def is_matrix(table: Table, options: ReadOptions) -> bool:
     inside = [row.cells[grid.labelled : 200] for row in grid.rows[:50]]
     off_diagonal = [cell for at, cells in enumerate(inside) for cell in cells[:at] + cells[at + 1 :]]
     numeric, labels = mostly(is_number, off_diagonal), column_of(grid.rows, 0)
-    if grid.labelled and len(set(labels)) < len(labels):
+    if len(set(labels)) < len(labels) and mostly(lambda label: not is_number(label), labels):
         return False
     if grid.labelled and grid.names and len(labels) > 1 and set(labels) <= set(grid.names):
         return grid.size > 3 or any(map(is_number, off_diagonal))

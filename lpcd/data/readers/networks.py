@@ -4,7 +4,7 @@ import html
 import re
 import tempfile
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
@@ -17,6 +17,7 @@ from lpcd.data.readers.edge_list import unused_numbers
 from lpcd.data.readers.file import File
 from lpcd.data.readers.headers import named_weight
 from lpcd.data.readers.parsed import Parsed, ReadOptions
+from lpcd.data.writers import GRAPHML_ID
 
 # Parsers of these formats hold many times a file's size in memory.
 MAX_MARKUP_BYTES = 2**30
@@ -54,6 +55,11 @@ def read_xml(file: File, options: ReadOptions) -> Parsed:
         raise file.error("is not GraphML or GEXF with one graph of plain edges. Export one network in either format.")
     nodes, edges = graphs[0].findall(".//{*}node"), graphs[0].findall(".//{*}edge")
 
+    notes = []
+    if graphs[0].get("id") == GRAPHML_ID:
+        observed = [edge for edge in edges if edge.findtext("{*}data[@key='status']") != "predicted"]
+        notes.append(f"Left out the {counted(len(edges) - len(observed), 'edge')} that lpcd predicted.")
+        edges = observed
     position = {node.get("id", ""): at for at, node in enumerate(nodes)}
     if len(position) < len(nodes) or "" in position:
         raise file.error("has a node with no id, or two nodes with the same one. Give each its own.")
@@ -65,7 +71,8 @@ def read_xml(file: File, options: ReadOptions) -> Parsed:
     directed = "directed" in (graphs[0].get("edgedefault"), graphs[0].get("defaultedgetype"))
     directed |= any(edge.get("type") == "directed" or edge.get("directed") == "true" for edge in edges)
     attributes = (_xml_attributes(root, "node", nodes), _xml_attributes(root, "edge", edges))
-    return as_parsed(file, Network(format, list(position), pairs, *attributes, directed), options)
+    parsed = as_parsed(file, Network(format, list(position), pairs, *attributes, directed), options)
+    return replace(parsed, notes=notes + parsed.notes)
 
 
 def _xml_attributes(root: ElementTree.Element, kind: str, elements: list[ElementTree.Element]) -> Attributes:

@@ -28,10 +28,12 @@ def read_sheet(file: File, sheet: str | None, usual: str) -> Table:
             file.check_size(sum(member.file_size for member in archive.infolist()), len(file.data))
             warnings.simplefilter("ignore", UserWarning)
             book = openpyxl.load_workbook(io.BytesIO(file.data), read_only=True, data_only=True)
-            chosen, text = _choose(file, book.worksheets, sheet, usual), io.StringIO()
-            csv.writer(text, lineterminator="\n", quoting=csv.QUOTE_ALL).writerows(_rows(file, chosen))
+            chosen = _choose(file, book.worksheets, sheet, usual)
+            rows = list(_rows(file, chosen))
     except (zipfile.BadZipFile, zlib.error, ParseError, KeyError, OSError, EOFError, IndexError, TypeError) as error:
         raise file.error(f"is not a sound .xlsx workbook ({error}). Save it again, as .xlsx or CSV.") from None
+    margin = min(next(at for at, cell in enumerate(row) if cell) for row in rows if any(row))
+    csv.writer(text := io.StringIO(), lineterminator="\n", quoting=csv.QUOTE_ALL).writerows(r[margin:] for r in rows)
     name = f"{file.name} (sheet {chosen.title!r})"
     return Table.of(replace(file, name=name, data=text.getvalue().encode(), unit="row"), ",")
 

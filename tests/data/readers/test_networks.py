@@ -11,8 +11,8 @@ import pytest
 import scipy.io
 
 import lpcd
+from lpcd.data.bipartite import is_bipartite
 from lpcd.data.readers import file
-from lpcd.data.readers.graph import is_bipartite
 from tests.data.readers.conftest import edges_of
 
 MTX = "%%MatrixMarket matrix coordinate real general\n"

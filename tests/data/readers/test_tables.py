@@ -196,6 +196,13 @@ def test_options(read, text, options, expected):
         ("ann\nbob\n", "one column"),
         ("1,ann\n2,bob\n3,cy\n", "row number.*--source and --target"),
         (nx.to_pandas_edgelist(karate()).to_csv(header=False), "row number.*--source and --target"),
+        ("from,to\n1,2\n2,3\nTotal,5\n", "line 4: .*totals"),
+        ("from,to\n1,2\n2,1.23457E+18\n", "line 3: a spreadsheet has rewritten"),
+        ("from,to\n1,2.0\n2,3.0\n3,1.0\n", "line 2: .* as 1 and the other as 2.0"),
+        (
+            nx.to_pandas_adjacency(karate()).rename("n{}".format).reset_index().iloc[:, ::-1].to_csv(index=False),
+            "line 1: the weight 'index'",
+        ),
         ("id,name,age\n4,ann,30\n9,bob,41\n7,cy,25\n", "--source and --target"),
         ("city_a,city_b,shop_a,shop_b\np,q,r,s\n", "several pairs.*--source and --target"),
         (",e1,e2,e3,e4\nann,1,0,1,0\nbob,0,1,1,0\ncy,1,1,0,1\n", "3 rows and 4 columns"),
