@@ -9,7 +9,7 @@ import torch
 from lpcd.core import GraphBatch, InputError, Partition, Procedure
 from lpcd.core.limits import refuse_above
 from lpcd.core.procedure import Count, Positive, ShareBelowOne
-from lpcd.methods.joint.division import Division, divide_freely, divide_into, main_nodes, rescaled
+from lpcd.methods.joint.division import Division, divide_freely, divide_into, rescaled, with_guesses
 from lpcd.methods.joint.edges import JointFit
 from lpcd.methods.joint.search import Search
 from lpcd.ops.components import canonical_labels, connected_components
@@ -76,13 +76,9 @@ class Joint(Procedure):
 
     def _divide(self, graphs: GraphBatch, search: Search) -> Division:
         component = connected_components(graphs)
-        if self.n_communities is None:
-            found = divide_freely(graphs, component, search)
-        else:
-            counts = [min(self.n_communities, size) for size in graphs.sizes]
-            found = divide_into(graphs, main_nodes(graphs, component, counts), counts, search)
-        if self.n_communities == 1:
-            found = found._replace(has_structure=divide_freely(graphs, component, search).has_structure)
+        if self.n_communities is not None:
+            return _renumbered(graphs, divide_into(graphs, component, self.n_communities, search))
+        found = with_guesses(graphs, component, divide_freely(graphs, component, search), search.seed)
         if self.resolution != 1:
             found = rescaled(graphs, component, found, self.resolution, search)
         return _renumbered(graphs, found)
