@@ -5,7 +5,7 @@ defaults:
   - task: communities
   - dataset: [karate]
   - damage: [missing]
-  - method: [lpgse]
+  - method: [joint]
   - logger: csv
 
 name: run
@@ -47,8 +47,8 @@ hydra:
     dir: ${hydra.run.dir}
     subdir: ${hydra.job.num}
   callbacks:
-    sweep:
-      _target_: lpcd.train.sweeps.Sweep
+    supervisor:
+      _target_: lpcd.train.supervisor.Supervisor
   job_logging:
     formatters:
       plain:

@@ -3,7 +3,7 @@
 defaults:
   - override /dataset: [lfr]
   - override /damage: [none]
-  - override /method: [fast_greedy, cn_rewiring_tuned, cdlp_tuned, cn_rewiring_oracle, cdlp_oracle, louvain]
+  - override /method: [fast_greedy, cn_rewiring_tuned, cdlp_tuned, cn_rewiring_oracle, cdlp_oracle, louvain, joint]
 
 name: cdlp_lfr
 copies: 10

@@ -3,7 +3,7 @@
 defaults:
   - override /dataset: [gn, lfr]
   - override /damage: [none]
-  - override /method: [cdlp_settings, fast_greedy]
+  - override /method: [cdlp_settings, fast_greedy, joint]
 
 name: cdlp_sensitivity
 copies: 10

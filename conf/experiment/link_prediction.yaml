@@ -3,7 +3,7 @@
 defaults:
   - override /task: links
   - override /dataset: [usair, ns, pb, yeast, celegans, power, router, ecoli]
-  - override /method: [common_neighbors, jaccard, adamic_adar, resource_allocation, wlnm]
+  - override /method: [common_neighbors, jaccard, adamic_adar, resource_allocation, wlnm, stacked]
 
 name: link_prediction
 copies: 5

@@ -9,6 +9,7 @@ defaults:
       - lpgse_no_em
       - lpgse_rounds
       - regularized_spectral
+      - joint
 
 name: lpgse_ablation
 n_communities: truth

@@ -11,6 +11,7 @@ defaults:
       - lpgse
       - edgeboost_spectral
       - regularized_spectral
+      - joint
 
 name: lpgse_missing_ratio
 rate: [0.1, 0.15, 0.2, 0.25, 0.3, 0.35, 0.4]

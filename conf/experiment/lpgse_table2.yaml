@@ -14,6 +14,7 @@ defaults:
       - edgeboost_spectral
       - spectral
       - regularized_spectral
+      - joint
 
 name: lpgse_table2
 n_communities: truth

@@ -3,7 +3,7 @@
 defaults:
   - override /dataset: [football, lfr]
   - override /damage: [missing, by_degree, between, crawl, spurious, triangles]
-  - override /method: [leiden, infomap, ecg, cdlp]
+  - override /method: [joint, leiden, infomap, ecg, cdlp]
 
 name: robustness
 rate: [0, 0.2, 0.4, 0.6]

@@ -10,11 +10,13 @@ from scipy.optimize import linear_sum_assignment
 
 from lpcd import metrics
 from lpcd.api.detection import detect_many
-from lpcd.api.registry import Method, make_detector
+from lpcd.api.registry import SCORERS, Method, make_detector
 from lpcd.api.result import Result
 from lpcd.core import Evidence, GraphBatch, InputError, Procedure
 from lpcd.evaluation.copies import Copy
 from lpcd.evaluation.task import TRUTH, Contender, Outcome, Task
+
+NEED_LABELS = ("nmi", "ari", "ami")
 
 # A larger graph is no longer readable as a picture.
 _MOST_NODES_DRAWN = 2000
@@ -33,6 +35,8 @@ class FindCommunities(Task):
     columns: ClassVar[tuple[str, ...]] = ("nmi", "ari", "ami", "modularity", "n_communities")
 
     def make(self, method: Method, **options: Any) -> Procedure:
+        if isinstance(method, str) and method in SCORERS:
+            raise InputError(f"{method} scores links and finds no communities. Add task=links.")
         return cast(Procedure, make_detector(method, **options))
 
     def titles(self) -> dict[str, str]:
@@ -55,7 +59,9 @@ class FindCommunities(Task):
     def score(self, contender: Contender, copy: Copy, answer: Result) -> Outcome:
         result = self._best_by_truth(answer, copy) if contender.oracle else answer
         truth, found = copy.truth.labels[copy.scored], result.labels.numpy()[copy.scored]
+        told = "true count" if contender.n_communities == TRUTH else f"{contender.n_communities} given"
         scores = {
+            "told_count": told if contender.n_communities else "no",
             "modularity": float(metrics.modularity(GraphBatch.of([copy.truth.graph]), result.labels)),
             "n_communities": len(np.unique(result.labels.numpy()[copy.connected])),
         }

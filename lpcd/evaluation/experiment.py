@@ -18,6 +18,7 @@ from lpcd.data.damage import Missing
 from lpcd.data.generators import GirvanNewman
 from lpcd.evaluation.copies import Condition, Copies, Copy, DamagedCopies
 from lpcd.evaluation.fingerprint import code_digest, module_digest, versions
+from lpcd.evaluation.statistics import ORACLE
 from lpcd.evaluation.store import Store
 from lpcd.evaluation.task import Contender, Outcome, Task
 
@@ -124,7 +125,8 @@ class Experiment:
             each: {
                 "method": settings_of(each.procedure),
                 "count": each.n_communities,
-                "code": code_digest(each.procedure),
+                "code": code_digest(each.procedure, each.path),
+                "name": each.name.removesuffix(ORACLE),
             }
             for each in self.contenders
         }
@@ -137,7 +139,7 @@ class Experiment:
             "device": torch.cuda.get_device_name(self.device) if self.device.type == "cuda" else "cpu",
             "threads": torch.get_num_threads(),
             "shared code": module_digest(*_SHARED_CODE, type(self.task).__module__),
-            "versions": versions(),
+            "versions": [versions()[name] for name in ("torch", "numpy", "scikit-learn")],
         }
 
     def _warm_up(self, contender: Contender) -> None:
@@ -183,8 +185,7 @@ class Experiment:
         return {"outcomes": outcomes, "traces": solved.traces}
 
     def _rows(self, contender: Contender, batch: Copies, outcomes: list[Outcome]) -> list[dict[str, Any]]:
-        told = {None: "no", "truth": "true count"}.get(contender.n_communities, f"{contender.n_communities} given")
-        shared = {"method": contender.name, "told_count": told, "code": self._recipes[contender]["code"]}
+        shared = {"method": contender.name, "code": self._recipes[contender]["code"]}
         return [
             batch.condition.columns
             | contender.grid

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field, fields, is_dataclass
 from functools import cache, lru_cache, partial
 from hashlib import sha256
 from importlib import metadata
+from importlib.machinery import ModuleSpec, PathFinder
 from importlib.util import find_spec, resolve_name
 from pathlib import Path
 from typing import Any
@@ -20,15 +21,19 @@ Symbol = tuple[str, str]
 _REGISTERED = re.compile(r"(lpcd[\w.]+):(\w+)")
 
 
-def code_digest(thing: Any) -> str:
+def code_digest(thing: Any, path: str = "") -> str:
     """Hash the source of a procedure or function, of those among its settings, and of all that they refer to.
 
     Names are followed from module to module, and stop at installed libraries, whose versions stand in for them.
     So editing one method leaves the digest of its neighbour in the same file alone. Comments and layout do not count.
+
+    Args:
+        path: Where a user's function was imported from. A closure or a partial does not know that itself.
     """
-    waiting = list(_roots(thing))
+    module, _, name = path.replace(":", ".").rpartition(".")
+    waiting = [*_roots(thing), *([(module, name)] if module else [])]
     own = {module.partition(".")[0] for module, _ in waiting} | {"lpcd"}
-    seen, parts = set(waiting), set()
+    seen, parts = set(waiting), {path}
     while waiting:
         module, name = waiting.pop()
         if (package := module.partition(".")[0]) not in own and _is_library(package):
@@ -66,17 +71,23 @@ class _Outline:
         return [text for text, _ in chosen], {symbol for _, needs in chosen for symbol in needs}
 
 
+def _find(module: str) -> ModuleSpec | None:
+    """Locate a module without importing its parents. "package.name" is often no module at all."""
+    if not (parent := module.rpartition(".")[0]):
+        return None if module == "__main__" else find_spec(module)
+    package = _find(parent)
+    places = list(package.submodule_search_locations or ()) if package else []
+    return PathFinder.find_spec(module, places)
+
+
 def _outline(module: str) -> _Outline | None:
-    try:
-        spec = find_spec(module)
-    except (ImportError, ValueError):  # "package.name" is tried as a module, but often names a function.
-        return None
+    spec = _find(module)
     if spec is None or not spec.has_location or not spec.origin:
         return None
     source = Path(spec.origin).read_bytes()
     if not spec.origin.endswith(".py"):
         return _Outline(always=[(sha256(source).hexdigest(), set())])
-    return _parse(source, module, spec.parent or "")
+    return _parse(source, module, module if spec.submodule_search_locations else module.rpartition(".")[0])
 
 
 @lru_cache(maxsize=1024)
@@ -125,7 +136,7 @@ def _roots(thing: Any) -> Iterable[Symbol]:
 
 @cache
 def _is_library(package: str) -> bool:
-    spec = None if package in sys.stdlib_module_names else find_spec(package)
+    spec = None if package in sys.stdlib_module_names else _find(package)
     if spec is None:
         return True
     place = Path(spec.origin or next(iter(spec.submodule_search_locations or ()), ""))
@@ -135,6 +146,6 @@ def _is_library(package: str) -> bool:
 @cache
 def _version(package: str) -> str:
     try:
-        return metadata.version(package)
+        return metadata.version({"sklearn": "scikit-learn"}.get(package, package))
     except metadata.PackageNotFoundError:
         return ""

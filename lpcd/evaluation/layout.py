@@ -17,7 +17,7 @@ class Layout:
 
     Attributes:
         summary: What ``summarize`` gives.
-        cells: The same by panel and column. Where the columns are datasets, their mean is one more.
+        cells: The same by panel and column. Columns that are not along an axis have their mean as one more.
         axis: The numeric setting that the columns run along, if there is one.
         shared: The settings that all rows have in common.
     """
@@ -31,9 +31,10 @@ class Layout:
     def of(cls, results: pd.DataFrame, scores: Sequence[str]) -> Self:
         columns = condition_columns(results)
         varying = [name for name in columns if results[name].nunique(dropna=False) > 1]
-        numeric = [name for name in varying if pd.api.types.is_numeric_dtype(results[name]) and name != "seed"]
+        numeric = [name for name in varying if pd.api.types.is_numeric_dtype(results[name])]
         axis = next((name for name in reversed(numeric) if results[name].notna().all()), None)
-        across = [axis] if axis else [name for name in varying if columns.index(name) < columns.index("damage")]
+        datasets = [name for name in varying if columns.index(name) < columns.index("damage")]
+        across = [axis] if axis else datasets or varying
 
         def titles(table: pd.DataFrame, names: list[str]) -> list[str]:
             return [describe(row) for row in table[names].to_dict("records")] if names else [""] * len(table)

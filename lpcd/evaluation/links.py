@@ -9,8 +9,8 @@ import torch
 from torch import Tensor
 
 from lpcd import metrics
-from lpcd.api.inputs import DEFAULT_TOP
 from lpcd.api.links import predict_links, score_links
+from lpcd.api.names import DEFAULT_TOP
 from lpcd.api.registry import Method, make_scorer
 from lpcd.core import InputError, Procedure
 from lpcd.core.procedure import Count

@@ -23,7 +23,7 @@ def describe(settings: dict[str, Any]) -> str:
     """Write settings briefly: names as they are, the rest as name=value, and nothing for one that does not apply."""
     texts = {name: f"{value:g}" if isinstance(value, float) else value for name, value in settings.items()}
     return " ".join(
-        f"{text}" if name in ("dataset", "damage", "method") else f"{name}={text}"
+        f"{text}" if name in ("dataset", "method") else f"{name}={text}"
         for name, text in texts.items()
         if not pd.isna(settings[name])
     )

@@ -58,13 +58,17 @@ def _seconds(seconds: float) -> str:
     return "n/a" if pd.isna(seconds) else f"{seconds:.2g}" if seconds < 10 else f"{seconds:.0f}"
 
 
+def _either(texts: pd.Series) -> str:
+    return " or ".join(texts.unique())
+
+
 def _grid(cells: pd.DataFrame, axis: str | None) -> pd.DataFrame:
     body = cells.pivot(index="method", columns="column", values="text")
     body = body.loc[cells["method"].unique(), cells["column"].unique()].fillna("")
     if axis:
         body = body.sort_index(axis="columns").rename(columns=lambda value: f"{axis} {value:g}")
-    body.insert(0, "Told the count", cells.groupby("method")["told_count"].first())
-    return body.dropna(axis="columns", how="all").rename_axis("Method")
+    body.insert(0, "Told the count", cells.dropna(subset="told_count").groupby("method")["told_count"].agg(_either))
+    return body.dropna(axis="columns", how="all").fillna("").rename_axis("Method")
 
 
 @dataclass(frozen=True)

@@ -24,12 +24,14 @@ class Contender:
     Attributes:
         n_communities: The count that the method is told: none, a number, or each copy's true count.
         grid: The settings that tell it from others of the same name.
+        path: Where a user's function was imported from.
     """
 
     name: str
     procedure: Procedure
     n_communities: int | Literal["truth"] | None = None
     grid: dict[str, Any] = field(default_factory=dict)
+    path: str = ""
 
     @property
     def oracle(self) -> bool:

@@ -116,7 +116,15 @@ def _draw_graph(axes: Axes, place: np.ndarray, labels: np.ndarray, edges: Mappin
         if count := pairs.shape[1]:
             ends: Any = place[pairs.T.numpy()]
             axes.add_collection(LineCollection(ends, lw=scale, label=f"{kind} ({count:,})", **_EDGE_STYLES[kind]))
-    axes.scatter(*place.T, s=90 * scale**1.5, c=_COLOURS[labels % len(_COLOURS)], ec="white", lw=scale / 2, zorder=3)
+    axes.scatter(
+        place[:, 0],
+        place[:, 1],
+        s=90 * scale**1.5,
+        c=_COLOURS[labels % len(_COLOURS)],
+        ec="white",
+        lw=scale / 2,
+        zorder=3,
+    )
     axes.set_title(title, fontsize="medium")
     axes.set_axis_off()
     legend = axes.legend(loc="upper center", bbox_to_anchor=(0.5, 0), ncols=4, frameon=False, fontsize="small")
@@ -149,7 +157,7 @@ def _finish(figure: Figure, legend: Sequence[str], y_label: str, title: str) -> 
     shown = [label for label in legend if label in handles]
     figure.set_layout_engine("constrained")
     figure.legend(
-        [handles[label] for label in shown], shown, loc="outside center right", frameon=False, fontsize="small"
+        [handles[label] for label in shown], shown, loc="outside right center", frameon=False, fontsize="small"
     )
     figure.supylabel(y_label, fontsize="medium")
     figure.suptitle(title, fontsize="medium")

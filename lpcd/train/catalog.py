@@ -12,7 +12,8 @@ from hydra.core.plugins import Plugins
 from hydra.plugins.config_source import ConfigLoadError, ConfigResult, ConfigSource
 from omegaconf import OmegaConf
 
-from lpcd.api.registry import DETECTORS, SCORERS, make_detector, make_scorer, settings_of
+from lpcd.api.names import DETECTORS, SCORERS
+from lpcd.api.registry import make_detector, make_scorer, settings_of
 from lpcd.data.damage import DAMAGES
 from lpcd.data.datasets import NAMES, Files, Named
 from lpcd.data.generators import GENERATORS

@@ -11,13 +11,14 @@ from typing import Any
 import pandas as pd
 import torch
 from hydra.core.hydra_config import HydraConfig
+from hydra.core.utils import env_override
 from hydra.types import RunMode
 from hydra.utils import instantiate
 from omegaconf import DictConfig, OmegaConf
 from pytorch_lightning.loggers import Logger
 from threadpoolctl import threadpool_limits
 
-from lpcd.api.inputs import resolve_device
+from lpcd.api.devices import resolve_device
 from lpcd.api.registry import settings_of
 from lpcd.core import InputError
 from lpcd.core.procedure import Count, checked
@@ -27,7 +28,7 @@ from lpcd.evaluation.layout import Layout
 from lpcd.evaluation.outputs import Extras, write_outputs
 from lpcd.evaluation.statistics import describe
 from lpcd.evaluation.tracking import log_outputs, log_traces, tracking
-from lpcd.train.building import build_experiment, refuse_hidden_configs, refusing_bad_input, score_titles
+from lpcd.train.building import build_experiment, refusing_bad_input, score_titles
 from lpcd.train.objective import Objective
 
 FORMAT = 1
@@ -40,7 +41,6 @@ def run(config: DictConfig) -> float | None:
     hydra: Any = HydraConfig.get()
     folder = Path(hydra.runtime.output_dir)
     with refusing_bad_input(), _threads(config, hydra):
-        refuse_hidden_configs(hydra)
         experiment = build_experiment(config, _device(config.device, hydra))
         objective = Objective.of(config, experiment)
         settings = _describe_run(config, experiment, objective, folder)
@@ -63,7 +63,8 @@ def run(config: DictConfig) -> float | None:
 
 def _collect(experiment: Experiment, logger: Logger, folder: Path) -> tuple[pd.DataFrame, Extras]:
     """Run the batches, adding each to ``results.csv`` as it finishes."""
-    columns, extras, rows, traced, reused = experiment.columns, Extras(), [], set(), 0
+    columns, extras, traced, reused = experiment.columns, Extras(), set(), 0
+    rows: list[dict[str, Any]] = []
     (folder / "summary.csv").unlink(missing_ok=True)
     with (folder / "results.csv").open("w", encoding="utf-8", newline="") as file:
         for finished in experiment.run():
@@ -109,13 +110,14 @@ def _device(name: str, hydra: DictConfig) -> torch.device:
 def _threads(config: DictConfig, hydra: DictConfig) -> Iterator[None]:
     """Keep to the cores that the user, submitit or Slurm allots. joblib sets OMP_NUM_THREADS, which torch obeys."""
     before = torch.get_num_threads()
-    allotted = os.environ.get("SLURM_CPUS_PER_TASK", before)
+    allotted = min(before, int(os.environ.get("SLURM_CPUS_PER_TASK", before)))
     if hydra.mode == RunMode.MULTIRUN and "cpus_per_task" in hydra.launcher:
-        allotted = hydra.launcher.cpus_per_task or os.environ.get("SLURM_CPUS_ON_NODE", 1)
+        allotted = hydra.launcher.cpus_per_task or int(os.environ.get("SLURM_CPUS_ON_NODE", 1))
     threads = checked("threads", allotted if config.threads is None else config.threads, Count)
     torch.set_num_threads(threads)
     try:
-        with threadpool_limits(threads):
+        # The first limits the libraries that are loaded already, and the second those that load later.
+        with threadpool_limits(threads), env_override({"OMP_NUM_THREADS": str(threads)}):
             yield
     finally:
         torch.set_num_threads(before)

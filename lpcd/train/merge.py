@@ -2,7 +2,9 @@
 
 import argparse
 import json
+import re
 import sys
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,9 +14,9 @@ from omegaconf import OmegaConf
 from lpcd.core import InputError
 from lpcd.evaluation.layout import Layout
 from lpcd.evaluation.outputs import Extras, write_outputs
-from lpcd.evaluation.statistics import condition_columns
 from lpcd.train.building import score_titles
 
+FORMAT = 1
 MANIFEST = "sweep.json"
 
 # These choose the rows or have a column of their own already.
@@ -32,6 +34,14 @@ class _Job(NamedTuple):
     results: pd.DataFrame
 
 
+def start_sweep(folder: Path, jobs: list[str]) -> None:
+    """List the jobs to expect. What an earlier sweep left in this folder no longer counts as finished."""
+    for summary in folder.glob("*/summary.csv"):
+        if summary.parent.name.isdecimal() and summary.with_name("run.json").exists():
+            summary.unlink()
+    (folder / MANIFEST).write_text(json.dumps({"format": FORMAT, "jobs": jobs}, indent=2) + "\n")
+
+
 def merge(folder: Path) -> Merged:
     """Write ``results.csv``, tables and figures for the finished jobs, with a column for each swept setting."""
     if not (folder / MANIFEST).is_file():
@@ -44,6 +54,9 @@ def merge(folder: Path) -> Merged:
         jobs = [_read(folder / str(at)) for at in done]
         results, titles = _joined(jobs), score_titles(jobs[0].config)
         results.to_csv(folder / "results.csv", index=False)
+        if "seed" in results:
+            # Further seeds are further copies of the same condition.
+            results = results.assign(instance=results.groupby(["seed", "instance"]).ngroup()).drop(columns="seed")
         text = f"\n{write_outputs(folder, Layout.of(results, list(titles)), titles, Extras())}\n{text}"
     return Merged(text.rstrip(), missing)
 
@@ -61,32 +74,44 @@ def _joined(jobs: list[_Job]) -> pd.DataFrame:
     values = pd.DataFrame([job.overrides for job in jobs])
     swept = [key for key in values if values[key].nunique() > 1 and key not in _IN_RESULTS]
     parts = [_with_settings(job, swept) for job in jobs]
-    conditions = list(dict.fromkeys(name for part in parts for name in condition_columns(part)))
-    methods = list(dict.fromkeys(name for part in parts for name in part.loc[:, "method":"instance"].columns[:-1]))
-    results = pd.concat(parts, ignore_index=True)
-    keys = [*conditions, *methods, "instance"]
-    for name, code in results.groupby(methods, dropna=False)["code"]:
-        if code.nunique() > 1:
-            raise InputError(f"The code of {name[0]} changed between jobs. Run the sweep again; the rest is reused.")
-    # A method that a swept setting does not touch gives the same rows in many jobs.
-    return results.drop_duplicates(keys)[[*keys, *results.columns.drop(keys)]]
+    names = [list(part.loc[:, :"instance"].columns) for part in parts]
+    dataset, damage, methods = (
+        list(dict.fromkeys(name for own in names for name in own[own.index(first) : own.index(last)]))
+        for first, last in pairwise(["dataset", "damage", "method", "instance"])
+    )
+    results, keys = pd.concat(parts, ignore_index=True), [*dataset, *damage, *methods, "instance"]
+    if len(changed := _conflicts(results, methods, "code")):
+        raise InputError(f"The code of {changed[0]} changed between jobs. Run the sweep again; the rest is reused.")
+    if len(changed := _conflicts(results, keys, "settings")):
+        raise InputError(f"Jobs ran {changed[0]} with different settings under one name. Give each variant its own.")
+    # A method that no swept setting touches gives the same rows in many jobs.
+    return results.drop_duplicates(keys)[[*keys, *results.columns.drop([*keys, "settings"])]]
+
+
+def _conflicts(results: pd.DataFrame, keys: list[str], column: str) -> list[str]:
+    """List the methods whose rows agree in ``keys`` but not in ``column``."""
+    distinct = results.drop_duplicates([*keys, column])
+    return distinct.loc[distinct.duplicated(keys), "method"].tolist()
 
 
 def _with_settings(job: _Job, swept: list[str]) -> pd.DataFrame:
-    """Add a column for each swept setting. One of a method, dataset or damage is filled only in the rows of that."""
-    results = job.results.copy()
+    """Add a column for each swept setting. That of one method, dataset or damage is filled only in its own rows."""
+    entries = {name: str(entry) for name, entry in job.config.method.items()}
+    results = job.results.assign(settings=job.results["method"].map(entries))
     for key in swept:
         value = OmegaConf.select(job.config, key)
-        value = value if isinstance(value, int | float) and not isinstance(value, bool) else job.overrides[key]
-        group, name, setting = [*key.split(".", 2), "", ""][:3]
-        applies = results[group] == name if setting and group in _IN_RESULTS else pd.Series(True, results.index)
-        column = setting if setting and group in _IN_RESULTS else key
-        column = column if column not in job.results or column == "rate" else f"given_{column}"
-        if column not in results:
-            before = {"method": "instance", "dataset": "damage"}.get(group, "method")
-            results.insert(results.columns.get_loc(before), column, pd.Series(value, results.index).where(applies))
+        values = pd.Series(value if type(value) in (int, float) else job.overrides[key], results.index)
+        group, column = "", key
+        if found := re.fullmatch(r"(dataset|damage|method)\.([^.]+)\.(.+)", key):
+            group, name, column = found.groups()
+            values = values.where(results[group] == name)
+        if column == "n_communities":
+            column = "given_count"
+        if column in results:
+            results[column] = values.where(values.notna(), results[column])
         else:
-            results[column] = results[column].mask(applies, value)
+            before = {"dataset": "damage", "method": "instance"}.get(group, "method")
+            results.insert(results.columns.get_loc(before), column, values)
     return results
 
 

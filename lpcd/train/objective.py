@@ -7,10 +7,9 @@ import pandas as pd
 from omegaconf import DictConfig
 
 from lpcd.core.errors import unknown_name
+from lpcd.evaluation.communities import NEED_LABELS
 from lpcd.evaluation.experiment import Experiment
 from lpcd.evaluation.task import TRUTH
-
-_NEED_LABELS = ("nmi", "ari", "ami")
 
 
 @dataclass(frozen=True)
@@ -26,13 +25,11 @@ class Objective:
     def of(cls, config: DictConfig, experiment: Experiment) -> Self | None:
         if (score := config.objective.score) is None:
             return None
-        if score not in (scores := experiment.task.titles()):
-            raise unknown_name("objective.score", score, scores)
         contenders = {contender.name: contender for contender in experiment.contenders}
         if (method := config.objective.method or next(iter(contenders))) not in contenders:
             raise unknown_name("objective.method", method, contenders)
         chosen = contenders[method]
-        return cls(method, score, score in _NEED_LABELS or chosen.oracle, chosen.n_communities == TRUTH)
+        return cls(method, score, score in NEED_LABELS or chosen.oracle, chosen.n_communities == TRUTH)
 
     def __call__(self, results: pd.DataFrame) -> float:
         return float(results.loc[results["method"] == self.method, self.score].fillna(0).mean())

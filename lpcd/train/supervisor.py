@@ -1,7 +1,9 @@
-"""What happens before the first job of a sweep, and after its last."""
+"""What happens before the first job, and after a sweep's last."""
 
 import json
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -16,43 +18,51 @@ from hydra.experimental.callback import Callback
 from hydra.types import HydraContext
 from omegaconf import DictConfig, OmegaConf
 
-from lpcd.api.inputs import resolve_device
+from lpcd.api.devices import resolve_device
 from lpcd.core import InputError
-from lpcd.train.building import build_experiment, refuse_hidden_configs, refusing_bad_input
-from lpcd.train.job import FORMAT, run
-from lpcd.train.merge import MANIFEST, merge
+from lpcd.train.building import build_experiment, make_folder, refuse_hidden_configs, refusing_bad_input
+from lpcd.train.job import run
+from lpcd.train.merge import merge, start_sweep
 from lpcd.train.objective import Objective
 
 
-class Sweep(Callback):
-    """Hydra turns a callback's exceptions into warnings, so this one stops a sweep by exiting."""
+class Supervisor(Callback):
+    """Hydra's hooks around a single run and around a sweep."""
+
+    def on_run_start(self, config: DictConfig, **kwargs: Any) -> None:
+        with _exiting():
+            refuse_hidden_configs(config.hydra)
+            make_folder(Path(config.hydra.run.dir), "output_dir")
 
     def on_multirun_start(self, config: DictConfig, **kwargs: Any) -> None:
         """Check every job and download its data here, since compute nodes often have no network. Then list them."""
-        try:
-            with refusing_bad_input():
-                refuse_hidden_configs(config.hydra)
-                jobs = _jobs(config)
-                for overrides in jobs:
-                    _check(compose(config.hydra.job.config_name, overrides), config)
-        except HydraException as error:
-            sys.exit(str(error))
-        folder = Path(config.hydra.sweep.dir)
-        folder.mkdir(parents=True, exist_ok=True)
+        with _exiting():
+            refuse_hidden_configs(config.hydra)
+            jobs, folder = _jobs(config), Path(config.hydra.sweep.dir)
+            for overrides in jobs:
+                _check(compose(config.hydra.job.config_name, overrides), config)
+            make_folder(folder, "output_dir")
         names = [" ".join(overrides) for overrides in jobs]
         if _is_search(config):
             names = [f"trial {number}" for number in range(config.hydra.sweeper.n_trials)]
-        (folder / MANIFEST).write_text(json.dumps({"format": FORMAT, "jobs": names}, indent=2) + "\n")
+        start_sweep(folder, names)
 
     def on_multirun_end(self, config: DictConfig, **kwargs: Any) -> None:
         folder = Path(config.hydra.sweep.dir)
-        try:
-            with refusing_bad_input():
-                print(merge(folder).text)
-                if _is_search(config):
-                    _score_winner(config, folder)
-        except HydraException as error:
-            sys.exit(str(error))
+        with _exiting():
+            print(merge(folder).text)
+            if _is_search(config):
+                _score_winner(config, folder)
+
+
+@contextmanager
+def _exiting() -> Iterator[None]:
+    """Hydra turns a callback's exceptions into warnings and goes on, so a refusal must exit."""
+    try:
+        with refusing_bad_input():
+            yield
+    except HydraException as error:
+        sys.exit(str(error))
 
 
 def _is_search(config: DictConfig) -> bool:
@@ -74,7 +84,6 @@ def _jobs(config: DictConfig) -> list[list[str]]:
 def _check(job: DictConfig, sweep: DictConfig) -> None:
     # A login node need not have the GPU that the job will get.
     on_cluster = "partition" in sweep.hydra.launcher
-    job.logger = None
     experiment = build_experiment(job, resolve_device("cpu" if on_cluster else job.device))
     if Objective.of(job, experiment) is None and _is_search(sweep):
         raise InputError("A search needs an objective. Set objective.score, for example to modularity or ami.")
@@ -90,7 +99,7 @@ def _score_winner(config: DictConfig, folder: Path) -> None:
     launcher = Plugins.instance().instantiate_launcher(hydra_context=context, task_function=run, config=config)
     [job] = launcher.launch([[f"{key}={value}" for key, value in chosen.items()]], config.hydra.sweeper.n_trials)
     objective = json.loads((folder / "0" / "run.json").read_text())["objective"]
-    found |= {"objective": objective, "value_on_fresh_copies": job.return_value}
+    found.objective, found.value_on_fresh_copies = objective, job.return_value
     OmegaConf.save(found, folder / "optimization_results.yaml")
     print(
         f"Best settings: {dict(found.best_params)}\nObjective ({objective}): {found.best_value:.4f} in the search, "

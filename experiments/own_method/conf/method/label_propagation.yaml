@@ -1,0 +1,3 @@
+label_propagation:
+  function: my_methods.label_propagation
+  weight: null
