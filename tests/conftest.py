@@ -2,14 +2,18 @@ import os
 from pathlib import Path
 
 import pytest
-import torch
 
 os.environ.update(WANDB_MODE="offline", WANDB_ERROR_REPORTING="false", MPLBACKEND="Agg")
+if "PYTEST_XDIST_WORKER" in os.environ:
+    # Workers share the cores, and OpenMP threads that wait by spinning would starve one another.
+    os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
 
 SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 
 
 def pytest_runtest_setup(item):
+    import torch
+
     if item.get_closest_marker("cuda") and not torch.cuda.is_available():
         pytest.skip("no CUDA device")
 

@@ -7,7 +7,8 @@ from typing import Any, cast
 
 import torch
 
-from lpcd.api.inputs import graph_with_edges, note_ignored_weights, resolve_device
+from lpcd.api.devices import device_for
+from lpcd.api.inputs import graph_with_edges, note_ignored_weights
 from lpcd.api.names import DEFAULT_DETECTOR, DEFAULT_DEVICE, DEFAULT_SEED
 from lpcd.api.registry import Method, make_detector, name_of
 from lpcd.api.result import Result, split_partition
@@ -58,7 +59,7 @@ def detect_many(
     Members share no information: each gets the result that it would get alone, up to rounding.
     """
     detector = cast(Procedure, make_detector(method, **options))
-    seed, target = checked("seed", seed, Seed), resolve_device(device)
+    seed = checked("seed", seed, Seed)
     inputs = _checked_graphs(graphs)
     counts = _checked_counts(
         getattr(detector, "n_communities", None) if n_communities is None else n_communities, inputs
@@ -73,7 +74,9 @@ def detect_many(
     orders = [graph.canonical_order[graph.degree[graph.canonical_order] > 0] for graph in inputs]
     seen = [graph.subgraph(order) for graph, order in zip(inputs, orders, strict=True)]
     results: dict[int, Result] = {}
-    for members in _batches(seen, counts):
+    batches = list(_batches(seen, counts))
+    targets = [device_for(detector, [seen[at] for at in members], device) for members in batches]
+    for members, target in zip(batches, targets, strict=True):
         configured = detector.with_count(counts[members[0]])
         batch = GraphBatch.of([seen[at] if detector.uses_weights else seen[at].unweighted() for at in members])
         partition = cast(Detector, configured)(batch.to(target), seed)

@@ -13,23 +13,6 @@ from lpcd.data.convert import as_graph
 log = logging.getLogger(__name__)
 
 
-def resolve_device(device: str | torch.device) -> torch.device:
-    """Turn "auto", "cpu", "cuda" or "cuda:N" into a device that exists."""
-    if device == "auto":
-        device = "cuda" if torch.cuda.is_available() else "cpu"
-    kind, _, index = str(device).partition(":")
-    if kind not in ("cpu", "cuda") or (index and not index.isdecimal()):
-        raise InputError(f"Unknown device {device!r}. Choose from: auto, cpu, cuda, cuda:N.")
-    if kind == "cpu":
-        return torch.device("cpu")
-    if int(index or 0) >= (found := torch.cuda.device_count()):
-        raise InputError(
-            f"device={device} was asked for, but PyTorch finds {found or 'no'} CUDA GPU{'s' * (found > 1)}. "
-            "Use device=auto or device=cpu, or install a CUDA build of PyTorch."
-        )
-    return torch.device("cuda", int(index) if index else torch.cuda.current_device())
-
-
 def graph_with_edges(graph: Any, name: str = "The graph") -> Graph:
     converted = as_graph(graph)
     if not converted.num_edges:

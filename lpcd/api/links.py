@@ -6,7 +6,8 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from lpcd.api.inputs import checked_pairs, graph_with_edges, note_ignored_weights, resolve_device
+from lpcd.api.devices import device_for
+from lpcd.api.inputs import checked_pairs, graph_with_edges, note_ignored_weights
 from lpcd.api.names import DEFAULT_DEVICE, DEFAULT_SCORER, DEFAULT_SEED, DEFAULT_TOP
 from lpcd.api.registry import Method, make_scorer
 from lpcd.core import Graph, GraphBatch
@@ -32,8 +33,9 @@ def score_links(
     Returns:
         Scores on the CPU, ``(P,)``.
     """
-    scorer, seed, target = make_scorer(method, **options), checked("seed", seed, Seed), resolve_device(device)
+    scorer, seed = make_scorer(method, **options), checked("seed", seed, Seed)
     graph = graph_with_edges(graph)
+    target = device_for(scorer, [graph], device)
     ends = graph.canonical_order.argsort()[checked_pairs(pairs, graph)]
     if not ends.numel():
         return torch.zeros(0, device="cpu")
@@ -53,10 +55,10 @@ def predict_links(
     """Rank up to ``top`` non-edges, best first: source, target and score, under the user's ids."""
     from lpcd.links.ranking import best_non_edges
 
-    scorer, seed, target = make_scorer(method, **options), checked("seed", seed, Seed), resolve_device(device)
+    scorer, seed = make_scorer(method, **options), checked("seed", seed, Seed)
     top = checked("top", top, Count)
     batch = _canonical(graph_with_edges(graph), scorer)
-    pairs, scores = best_non_edges(batch.to(target), scorer, top, seed)
+    pairs, scores = best_non_edges(batch.to(device_for(scorer, [batch], device)), scorer, top, seed)
     return batch.pair_frame(pairs, score=scores)
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import torch
@@ -82,6 +82,8 @@ class PerGraphWithCount(Procedure):
     """A detector that needs a count and works on one graph at a time: subclasses write ``clusters``."""
 
     n_communities: Count | None = None
+
+    on_host: ClassVar[bool] = True
 
     def clusters(self, graph: GraphBatch, count: int, seed: int) -> np.ndarray:
         raise NotImplementedError

@@ -11,6 +11,7 @@ from lpcd.core import GraphBatch, Partition, Procedure
 from lpcd.core.procedure import Count
 from lpcd.ops.components import canonical_labels
 from lpcd.ops.kmeans import kmeans
+from lpcd.ops.pacing import all_stopped
 from lpcd.ops.segments import segment_sum
 
 
@@ -42,11 +43,11 @@ class PIC(Procedure):
         transition, vector = graphs.arc_weight / strength[graphs.row], normalized(strength)
         tolerance = (1e-5 / graphs.node_counts.double()).clamp(min=1e-8)
         last_step, running = torch.full_like(tolerance, torch.inf), torch.ones_like(tolerance, dtype=torch.bool)
-        for _ in range(self.max_steps):
+        for number in range(self.max_steps):
             moved = normalized(segment_sum(transition * vector[graphs.col], graphs.rowptr))
             step = segment_sum((moved - vector).abs(), graphs.ptr)
             vector = torch.where(running[graphs.member], moved, vector)
             running, last_step = running & ((step - last_step).abs() > tolerance), step
-            if not running.any():
+            if all_stopped(running, number):
                 break
         return vector

@@ -22,6 +22,9 @@ from lpcd.core.procedure import Count, Procedure
 class PerGraph(Procedure):
     """A detector that works on one graph at a time: subclasses write ``communities``."""
 
+    on_host: ClassVar[bool] = True
+    bytes_per_edge: ClassVar[int] = 200
+
     def communities(self, graph: Graph, seed: int) -> Any:
         """Return a label per node, a mapping from id to label, or a collection of sets or lists of ids."""
         raise NotImplementedError

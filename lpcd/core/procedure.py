@@ -7,6 +7,7 @@ from typing import Annotated, Any, ClassVar, Self, cast, get_type_hints
 from pydantic import ConfigDict, Field, TypeAdapter, ValidationError
 
 from lpcd.core.errors import InputError
+from lpcd.core.graph import Graph
 
 Count = Annotated[int, Field(ge=1)]
 Natural = Annotated[int, Field(ge=0)]
@@ -39,14 +40,26 @@ def checked(name: str, value: Any, kind: Any) -> Any:
 
 @dataclass(frozen=True, kw_only=True)
 class Procedure:
-    """A frozen dataclass whose fields are its settings. Their annotations state the allowed values."""
+    """A frozen dataclass whose fields are its settings. Their annotations state the allowed values.
+
+    Attributes:
+        uses_weights: Whether edge weights affect the result.
+        on_host: Whether a CPU library does the work, so that a GPU gains nothing.
+        bytes_per_edge: A low estimate of the peak memory, for ``memory``.
+    """
 
     uses_weights: ClassVar[bool] = False
+    on_host: ClassVar[bool] = False
+    bytes_per_edge: ClassVar[int] = 100
 
     def __post_init__(self) -> None:
         kinds = _field_types(cast(type, type(self)))
         for field in fields(self):
             object.__setattr__(self, field.name, checked(field.name, getattr(self, field.name), kinds[field.name]))
+
+    def memory(self, graph: Graph) -> int:
+        """The bytes without which a run on this graph would fail."""
+        return self.bytes_per_edge * graph.num_edges
 
     @property
     def takes_count(self) -> bool:

@@ -64,6 +64,9 @@ class CLMC(Procedure):
         refuse_above(max(graphs.sizes), MAX_NODES, "nodes", "clmc")
         return detect_with_count(self._cluster, graphs, self.n_communities, seed)
 
+    def memory(self, graph: Graph) -> int:
+        return 80 * min(graph.num_nodes, MAX_NODES) ** 2
+
     def _cluster(self, graphs: GraphBatch, count: int, seed: int) -> Partition:
         matrix = self.complete(graphs, count)
         matrix.diagonal(dim1=1, dim2=2).zero_()

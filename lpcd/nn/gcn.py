@@ -1,16 +1,15 @@
 """One graph convolutional network per member of a batch (Kipf and Welling), trained on pseudo-labels."""
 
-import warnings
 from collections.abc import Callable, Iterator
 from typing import Any, Literal
 
 import torch
 from pytorch_lightning import LightningModule
 from torch import Tensor, nn
+from torch_geometric import EdgeIndex
 from torch_geometric.nn import MessagePassing
 from torch_geometric.nn.conv.gcn_conv import gcn_norm
 from torch_geometric.typing import Size
-from torch_geometric.utils import to_torch_csr_tensor
 
 from lpcd.core import GraphBatch
 from lpcd.nn.training import initial_weights
@@ -30,22 +29,23 @@ _DRAWS_AT_ONCE = 2**17
 class Propagation(MessagePassing):
     """Multiplication by D^(-1/2) (A + I) D^(-1/2) over the disjoint union. It has no weights, so members share none."""
 
+    SUPPORTS_FUSED_EDGE_INDEX = True  # type: ignore[misc]
+
     def __init__(self, graphs: GraphBatch) -> None:
         super().__init__(aggr="add")
         arcs, values = gcn_norm(graphs.edge_index, num_nodes=graphs.num_nodes, dtype=torch.float32)
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Sparse (CSR tensor support|invariant checks)")
-            self.matrix = to_torch_csr_tensor(arcs, values, size=graphs.num_nodes)
+        self.arcs, order = EdgeIndex(arcs, sparse_size=(graphs.num_nodes, graphs.num_nodes)).sort_by("col", stable=True)
+        self.matrix = (self.arcs.get_indptr(), arcs[0, order], values[order])
 
     def forward(self, x: Tensor) -> Tensor:
-        return self.propagate(self.matrix, x=x)
+        return self.propagate(self.arcs, x=x)
 
     def propagate(self, edge_index: Tensor, size: Size = None, **kwargs: Any) -> Tensor:
         # Unless this is overridden, PyG generates its source into a temporary file and leaves that behind.
         return super().propagate(edge_index, size, **kwargs)
 
     def message_and_aggregate(self, edge_index: Tensor, x: Tensor) -> Tensor:
-        return symmetric_spmm(edge_index.crow_indices(), edge_index.col_indices(), edge_index.values(), x)
+        return symmetric_spmm(*self.matrix, x)
 
 
 class BatchedGCN(LightningModule):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -64,20 +65,23 @@ class Minibatches:
         order = torch.zeros_like(shares, dtype=torch.int64)
 
         def shuffle(who: Tensor, epochs: Tensor) -> None:
-            distinct, which = epochs.unique(return_inverse=True)
-            luck = random_bits(self.seed, distinct[:, None], slots)[which].masked_fill(~used[who], 2**62)
+            luck = random_bits(self.seed, epochs[:, None], slots).masked_fill(~used[who], 2**62)
             rows = luck.argsort(dim=1, stable=True).clamp(max=width - 1) + width * who[:, None]
             order[who] = rows.view(len(who), -1, self.batch_size)
+
+        @cache
+        def members_with(own_periods: frozenset[int]) -> Tensor:
+            return torch.tensor([at for at, own in enumerate(self.periods) if own in own_periods], device=device)
 
         shuffle(everyone, torch.zeros_like(everyone))
         for done in range(1, len(self) + 1):
             place = (done - 1) % periods
             rows, ends = order[everyone, place].flatten(), None
-            ending = [at for at, own in enumerate(self.periods) if done % own == 0 and done <= own * self.epochs]
-            if ending:
-                who = torch.tensor(ending, device=device)
+            if ending := frozenset(own for own in set(self.periods) if done % own == 0 and done <= own * self.epochs):
+                who = members_with(ending)
                 ends = EpochEnds(who, done // periods[who] - 1)
-                shuffle(who, ends.epochs + 1)
+                # Members that are all at one epoch need only one row of draws.
+                shuffle(who, ends.epochs[: 1 if len(ending) == 1 else None] + 1)
             chosen = features.index_select(0, rows).unflatten(0, (members, -1))
             yield Step(chosen, targets[rows].view(members, -1), shares[everyone, place], ends)
 
@@ -135,7 +139,7 @@ class BatchedMLP(LightningModule):
             return
         who, epochs = step.epoch_ends
         self.losses[epochs, who] = self.epoch_loss[who] * (epochs + 1) / (batch_idx + 1)
-        self.epoch_loss[who] = 0
+        self.epoch_loss.index_fill_(0, who, 0)
 
         layers, held_out = [layer[who] for layer in self.live], self.held_out
         right = (_log_odds(layers, held_out.features[who]) > 0) == held_out.targets[who].bool()

@@ -3,14 +3,13 @@
 import torch
 from torch import Tensor
 
-from lpcd.core.graph import offsets
+from lpcd.ops.pacing import all_stopped, cells_at_once
 from lpcd.ops.random import derive, uniform_grid
 from lpcd.ops.spmm import spmm
 
 _SEEDING_TRIALS = 5
 _MAX_STEPS = 100
 _TOLERANCE = 1e-4
-_DISTANCES_AT_ONCE = 2**26
 
 
 def kmeans(points: Tensor, counted: Tensor, clusters: int, seed: int, restarts: int = 10) -> Tensor:
@@ -27,7 +26,7 @@ def kmeans(points: Tensor, counted: Tensor, clusters: int, seed: int, restarts: 
     mean = (points * weight[..., None]).sum(1, keepdim=True) / weight.sum(1).clamp(min=1)[:, None, None]
     points = points - mean
     draws = uniform_grid(derive(seed, "k-means"), restarts, clusters, _SEEDING_TRIALS, device=points.device)
-    together = max(1, _DISTANCES_AT_ONCE // (weight.numel() * clusters))
+    together = max(1, cells_at_once(points.device) // (weight.numel() * clusters))
     runs = [_lloyd(points, weight, _seed_centres(points, weight, some)) for some in draws.split(together)]
     labels, inertia = (torch.cat(parts, dim=2) for parts in zip(*runs, strict=True))
     return labels.take_along_dim(inertia.argmin(2, keepdim=True), dim=2).squeeze(2)
@@ -66,15 +65,16 @@ def _lloyd(points: Tensor, weight: Tensor, centres: Tensor) -> tuple[Tensor, Ten
     weighted = torch.cat([points * weight[..., None], weight[..., None]], dim=2).flatten(0, 1)
     first_cell = torch.arange(members * restarts, device=points.device).view(members, 1, restarts) * clusters
     inertia = points.new_full((members, 1, restarts), torch.inf)
-    for _ in range(_MAX_STEPS):
+    every_cell = torch.arange(members * restarts * clusters + 1, dtype=torch.int32, device=points.device)
+    for step in range(_MAX_STEPS):
         distances, labels = _distances_less_norms(points, centres).min(3)
         previous, inertia = inertia, ((distances + norms) * weight[..., None]).sum(1, keepdim=True).clamp(min=0)
         improving = previous - inertia > _TOLERANCE * inertia
-        if not improving.any():
+        if all_stopped(improving, step):
             break
-        cells = (first_cell + labels).flatten().int()
-        bounds = offsets(torch.bincount(cells, minlength=members * restarts * clusters))
-        sums = spmm(bounds, cells.argsort(stable=True) // restarts, None, weighted).unflatten(0, centres.shape[:3])
+        cells, order = (first_cell + labels).flatten().int().sort(stable=True)
+        bounds = torch.searchsorted(cells, every_cell)
+        sums = spmm(bounds, order // restarts, None, weighted).unflatten(0, centres.shape[:3])
         totals, mass = sums[..., :-1], sums[..., -1:]
         centres = torch.where(improving.mT[..., None] & (mass > 0), totals / mass, centres)
     return labels, inertia

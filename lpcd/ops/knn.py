@@ -4,8 +4,8 @@ import torch
 from torch import Tensor
 
 from lpcd.core import GraphBatch
+from lpcd.ops.pacing import cells_at_once
 
-_SIMILARITIES_AT_ONCE = 2**22
 # A matrix product rounds equal columns differently, according to where they lie.
 _ROUNDING = 1e-14
 
@@ -19,7 +19,7 @@ def cosine_neighbors(graphs: GraphBatch, features: Tensor, k: int) -> Tensor:
     unit = graphs.pad(torch.nn.functional.normalize(features.double(), dim=1))
     size = unit.shape[1]
     k = min(k, size - 1)
-    step = max(64, _SIMILARITIES_AT_ONCE // (len(graphs) * size))
+    step = max(32, cells_at_once(graphs.device) // (len(graphs) * size))
     # One buffer for all blocks: fresh ones would fragment the heap around the small results.
     scores = unit.new_empty(len(graphs), size, k)
     nearest = torch.empty_like(scores, dtype=torch.int64)

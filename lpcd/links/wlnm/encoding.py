@@ -5,6 +5,7 @@ flatten the adjacency. Ties and samples go to the lower node index, so callers n
 """
 
 from functools import cache
+from importlib.util import find_spec
 from math import log
 
 import torch
@@ -13,10 +14,10 @@ from torch import Tensor
 from lpcd.core import Graph
 from lpcd.links.wlnm.encoding_cpu import SUM_BITS, encode_range
 from lpcd.ops.compiled import in_parallel
+from lpcd.ops.pacing import cells_at_once
 from lpcd.ops.segments import expand
 
-_CELLS_AT_ONCE = 2**25
-_LOG_SCALE = 2**34
+_LOG_SCALE = 2**29
 MAX_SUBGRAPH = 1024
 
 
@@ -28,10 +29,10 @@ def encode_pairs(graph: Graph, pairs: Tensor, size: int, max_ring: int) -> Tenso
         max_ring: A larger ring is cut to its lowest nodes.
     """
     if graph.device.type != "cpu":
-        step = _CELLS_AT_ONCE // (size * (size + max_ring))
+        step = cells_at_once(graph.device) // (size * (size + max_ring))
         return torch.cat([encode_with_tensors(graph, some, size, max_ring) for some in pairs.split(step, dim=1)])
     codes = torch.zeros(pairs.shape[1], size * (size - 1) // 2, dtype=torch.float32, device=graph.device)
-    tensors = (graph.rowptr, graph.col, pairs, _prime_logs(), codes)
+    tensors = (graph.rowptr, graph.col, pairs, prime_logs(graph.device), codes)
     arrays = [tensor.contiguous().numpy() for tensor in tensors]
     in_parallel(lambda start, stop: encode_range(*arrays, size, max_ring, start, stop), len(codes), grain=500)
     return codes
@@ -43,15 +44,14 @@ def encode_with_tensors(graph: Graph, pairs: Tensor, size: int, max_ring: int) -
     kept = torch.arange(size, device=graph.device).repeat(len(nodes), 1)
     counts, lower = (nodes >= 0).sum(1), size
     while lower < nodes.shape[1]:
-        width = min(lower * 3 // 2, nodes.shape[1])
-        for rows in ((counts > lower) & (counts <= width)).nonzero().squeeze(1).split(_CELLS_AT_ONCE // width**2):
-            some = nodes[rows, :width]
-            kept[rows] = _palette_order(_induce(graph, some), some >= 0)[:, :size].sort(1).values
+        width = min(2 ** lower.bit_length(), nodes.shape[1])
+        alike = ((counts > lower) & (counts <= width)).nonzero().squeeze(1)
+        for rows in alike.split(max(1, cells_at_once(graph.device) // width**2)):
+            kept[rows] = _palette_order(graph, nodes[rows, :width])[:, :size].sort(1).values
         lower = width
     nodes, hops = nodes.gather(1, kept), hops.gather(1, kept)
 
-    adjacency = _induce(graph, nodes)
-    order = _palette_order(adjacency, nodes >= 0)
+    adjacency, order = _induce(graph, nodes), _palette_order(graph, nodes)
     later, earlier = torch.tril_indices(size, size, -1, device=graph.device)
     first, second = order[:, earlier], order[:, later]
     nearer = torch.minimum(hops.gather(1, first), hops.gather(1, second))
@@ -59,7 +59,7 @@ def encode_with_tensors(graph: Graph, pairs: Tensor, size: int, max_ring: int) -
 
 
 @cache
-def _prime_logs() -> Tensor:
+def prime_logs(device: torch.device) -> Tensor:
     """ln P(c) for each colour c from 0, in fixed point: integer sums are exact, so equal hashes need no tolerance."""
     primes: list[int] = []
     candidate = 2
@@ -67,7 +67,7 @@ def _prime_logs() -> Tensor:
         if all(candidate % prime for prime in primes[:30]):
             primes.append(candidate)
         candidate += 1
-    return torch.tensor([round(log(prime) * _LOG_SCALE) for prime in primes], device="cpu")
+    return torch.tensor([round(log(prime) * _LOG_SCALE) for prime in primes], device=device)
 
 
 def _grow(graph: Graph, pairs: Tensor, size: int, max_ring: int) -> tuple[Tensor, Tensor]:
@@ -105,13 +105,23 @@ def _induce(graph: Graph, nodes: Tensor) -> Tensor:
     return adjacency
 
 
-def _palette_order(adjacency: Tensor, present: Tensor) -> Tensor:
+def _palette_order(graph: Graph, nodes: Tensor) -> Tensor:
+    # PyTorch's CUDA builds bring Triton on Linux only.
+    if nodes.is_cuda and len(nodes) and find_spec("triton"):
+        from lpcd.links.wlnm.ordering_cuda import MAX_WIDTH, order_with_triton
+
+        if nodes.shape[1] <= MAX_WIDTH:
+            return order_with_triton(graph, nodes, prime_logs(graph.device))
+    return order_with_tensors(graph, nodes)
+
+
+def order_with_tensors(graph: Graph, nodes: Tensor) -> Tensor:
     """Order each subgraph by its stable Palette-WL colours, then by position, with padding last, ``(P, S)``.
 
     The paper's hash is the colour plus a fraction that grows with Σ ln P(neighbour's colour), so it ranks as the
     pair (colour, sum) does.
     """
-    logs = _prime_logs().to(adjacency.device)
+    adjacency, present, logs = _induce(graph, nodes), nodes >= 0, prime_logs(graph.device)
     colours = _dense_rank(_distances(adjacency, present).prod(1).masked_fill(~present, 2**40))
     while True:
         refined = _dense_rank((colours << SUM_BITS) + (adjacency * logs[colours][:, None]).sum(2))

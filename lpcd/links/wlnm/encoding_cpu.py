@@ -5,7 +5,9 @@ import numpy as np
 from lpcd.ops.compiled import kernel
 
 Array = np.ndarray
-SUM_BITS = 48
+# A sort key packs a colour, a sum of logarithms and a position into 10 + 43 + 10 bits.
+SUM_BITS = 43
+_POSITION_BITS = 10
 
 
 @kernel
@@ -143,25 +145,25 @@ def _palette_order(
                     distance[near[arc]], order[tail] = distance[node] + 1, near[arc]
                     tail += 1
     for node in range(count):
-        key[node] *= spare[node]
-        order[node], colour[node] = node, 0
+        key[node] = (key[node] * spare[node]) << _POSITION_BITS | node
 
     colours = 0
     while True:
-        for rank in range(1, count):
-            node, slot = order[rank], rank
-            while slot > 0 and key[order[slot - 1]] > key[node]:
-                order[slot] = order[slot - 1]
-                slot -= 1
-            order[slot] = node
-        before, colours = colours, 0
+        # Counting vectorises, so at these sizes it is as fast as a sort.
+        for node in range(count):
+            own, rank = key[node], 0
+            for other in range(count):
+                rank += key[other] < own
+            order[rank] = node
+        before, colours, last = colours, 0, -1
         for rank in range(count):
-            colours += rank == 0 or key[order[rank]] != key[order[rank - 1]]
-            colour[order[rank]], spare[order[rank]] = colours - 1, logs[colours - 1]
+            node = order[rank]
+            colours += key[node] >> _POSITION_BITS != last
+            colour[node], spare[node], last = colours - 1, logs[colours - 1], key[node] >> _POSITION_BITS
         if colours in (before, count) or (count > size and colour[order[size - 1]] != colour[order[size]]):
             return
         for node in range(count):
             total = colour[node] << SUM_BITS
             for arc in range(ptr[node], ptr[node + 1]):
                 total += spare[near[arc]]
-            key[node] = total
+            key[node] = total << _POSITION_BITS | node

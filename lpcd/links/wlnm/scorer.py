@@ -14,11 +14,10 @@ from lpcd.core.procedure import Count, NonNegative, Positive, ShareBelowOne
 from lpcd.links.wlnm.encoding import encode_pairs
 from lpcd.nn.mlp import BatchedMLP, Minibatches, Samples
 from lpcd.nn.training import fit
+from lpcd.ops.pacing import cells_at_once
 from lpcd.ops.random import derive, member_keys, random_bits
 from lpcd.ops.sampling import sample_edges, sample_non_edges
 from lpcd.ops.segments import expand, lexsort
-
-_PAIRS_AT_ONCE = {"cpu": 2**16, "cuda": 2**21}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -79,7 +78,8 @@ class WLNM(Procedure):
         waiting = (pairs[0] != pairs[1]).nonzero().squeeze(1)
         owner = graphs.member[pairs[0, waiting]]
         waiting, counts = waiting[owner.argsort(stable=True)], torch.bincount(owner, minlength=len(graphs))
-        starts, step = offsets(counts)[:-1], max(1, _PAIRS_AT_ONCE[graphs.device.type] // len(graphs))
+        starts = offsets(counts)[:-1]
+        step = max(1, 2 * cells_at_once(graphs.device) // (self.subgraph_size**2 * len(graphs)))
         for done in track(range(0, int(counts.max()), step), "WLNM scoring"):
             now = (counts - done).clamp(0, step)
             member, place = expand(now)

@@ -1,7 +1,7 @@
 """Partition many randomly completed copies of a graph, and take their consensus."""
 
 from dataclasses import dataclass, field
-from typing import Annotated
+from typing import Annotated, ClassVar
 
 import numpy as np
 import torch
@@ -37,6 +37,8 @@ class EdgeBoost(Procedure):
     detector: Detector = field(default_factory=Louvain)
     rounds: Annotated[int, Field(ge=3)] = 50
     threshold: Share | None = None
+
+    on_host: ClassVar[bool] = True
 
     def __call__(self, graphs: GraphBatch, seed: int) -> Partition:
         refuse_above(max(graphs.sizes), MAX_NODES, "nodes", "edgeboost")

@@ -13,6 +13,7 @@ from torch import Tensor
 from lpcd.core import GraphBatch, InputError
 from lpcd.core.graph import offsets
 from lpcd.core.limits import refuse_above
+from lpcd.ops.pacing import all_stopped
 from lpcd.ops.segments import expand
 
 _EPSILON = 1e-9
@@ -79,14 +80,14 @@ def fit_posterior(observations: Sequence[GraphBatch], blocks: Tensor, tolerance:
     omega = _block_density(counts, q)
     alpha = beta = counts.new_full((len(counts),), torch.inf)
     running, history = torch.ones_like(alpha, dtype=torch.bool), [counts.new_empty(0, 2, len(counts))]
-    for _ in range(steps):
+    for step in range(steps):
         last_alpha, last_beta = alpha, beta
         alpha, beta = _sighting_rate(counts * q, seen), _sighting_rate(counts * (1 - q), seen)  # Eqs. 12 and 13
         omega = torch.where(running[:, None, None], _block_density(counts, q), omega)  # Eqs. 14 and 15
         q = torch.where(running[:, None, None, None], _posterior(omega, alpha, beta, seen), q)  # Eq. 16
         history.append(torch.stack([alpha, beta]).masked_fill(~running, torch.nan)[None])
         running = running & (torch.maximum((alpha - last_alpha).abs(), (beta - last_beta).abs()) > tolerance)
-        if not running.any():
+        if all_stopped(running, step):
             break
     return EdgePosterior(observed, blocks, q, omega, *torch.cat(history).unbind(1))
 

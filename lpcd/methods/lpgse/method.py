@@ -7,7 +7,7 @@ from torch import Tensor
 
 from lpcd.community.count import detect_with_count, told_count
 from lpcd.community.spectral import RegularizedSpectral
-from lpcd.core import Detector, GraphBatch, LinkScorer, Partition, Procedure
+from lpcd.core import Detector, Graph, GraphBatch, LinkScorer, Partition, Procedure
 from lpcd.core.limits import refuse_above
 from lpcd.core.monitor import record, track
 from lpcd.core.procedure import Count, Natural, NonNegative, OpenShare, Positive, Share, ShareBelowOne
@@ -72,6 +72,10 @@ class LPGSE(Procedure):
         if not self.takes_count:
             return self._run(graphs.unweighted(), None, seed)
         return detect_with_count(self._run, graphs.unweighted(), self.n_communities, seed)
+
+    def memory(self, graph: Graph) -> int:
+        """Every round's observations are kept, each with about k edges a node."""
+        return 100 * self.rounds * (graph.num_edges + (self.layers + 1) * self.k * graph.num_nodes)
 
     def _run(self, graphs: GraphBatch, count: int | None, seed: int) -> Partition:
         detector, estimate, rounds = told_count(self.detector, count), graphs, []
