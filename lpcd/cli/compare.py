@@ -2,7 +2,8 @@
 
 from argparse import Namespace
 
-from lpcd.api.inputs import graph_with_edges, resolve_device
+from lpcd.api.devices import resolve_device
+from lpcd.api.inputs import graph_with_edges
 from lpcd.api.registry import make_detector
 from lpcd.cli.console import say, show
 from lpcd.cli.shared import COMMUNITY_FLAGS, check_outputs, community_options, configured, reading_options, save_csv

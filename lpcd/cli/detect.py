@@ -11,7 +11,8 @@ from typing import Any
 import pandas as pd
 
 from lpcd.api.detection import detect
-from lpcd.api.inputs import graph_with_edges, resolve_device
+from lpcd.api.devices import resolve_device
+from lpcd.api.inputs import graph_with_edges
 from lpcd.api.registry import make_detector
 from lpcd.api.result import Result
 from lpcd.cli.console import say, stages

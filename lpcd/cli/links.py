@@ -10,7 +10,8 @@ import torch
 
 from lpcd.api.context import with_context
 from lpcd.api.detection import detect
-from lpcd.api.inputs import graph_with_edges, resolve_device
+from lpcd.api.devices import resolve_device
+from lpcd.api.inputs import graph_with_edges
 from lpcd.api.links import predict_links, score_links
 from lpcd.api.names import DEFAULT_TOP
 from lpcd.api.registry import make_scorer

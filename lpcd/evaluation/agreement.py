@@ -13,7 +13,8 @@ from numpy.typing import ArrayLike
 
 from lpcd import metrics
 from lpcd.api.detection import detect, detect_many
-from lpcd.api.inputs import graph_with_edges, resolve_device
+from lpcd.api.devices import resolve_device
+from lpcd.api.inputs import graph_with_edges
 from lpcd.api.names import DEFAULT_DEVICE, DEFAULT_SEED
 from lpcd.api.registry import Method, make_detector, name_of
 from lpcd.core import Graph, GraphBatch, InputError

@@ -97,8 +97,11 @@ class Findings:
             if len(shares) > 1:
                 reasons.append(
                     f"By the model's own estimate, {_percent(mean)} of the nodes are placed right. "
-                    f"{counted(doubtful, 'node')} {'is' if doubtful == 1 else 'are'} doubtful, with a confidence below "
-                    f"{DOUBTFUL_BELOW:.0%}. Real groups that differ from the model's make that estimate too hopeful."
+                    "That is too hopeful where real groups differ from the model's."
+                )
+                reasons.append(
+                    f"{counted(doubtful, 'node') if doubtful else 'No node'} {'are' if doubtful > 1 else 'is'} "
+                    f"doubtful, with a confidence below {DOUBTFUL_BELOW:.0%}."
                 )
         if len(shares) > 1:
             reasons.append(
@@ -106,10 +109,10 @@ class Findings:
                 f"For groups of these sizes drawn at random it would be {_percent(float(shares @ shares))}."
             )
         if isolated := int((~connected).sum()):
-            reasons.append(f"Nothing is known of the {counted(isolated, 'node')} with no edge.")
+            reasons.append(f"{counted(isolated, 'node')} with no edge could belong anywhere.")
         reasons.append(
             "Predicted and suspect edges are leads to check, and many will be wrong. "
-            "lpcd links measures a ranking on edges hidden from this graph."
+            "The command lpcd links measures the precision of a ranking on this graph."
         )
         if self.graph.num_edges > 1 and is_bipartite(self.graph):
             return Trust("low", "This graph does not suit the models", [BIPARTITE, *reasons])

@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from lpcd.data.edges import counted
-from lpcd.data.escape import is_own_header, unescape
 from lpcd.data.readers.cells import as_weights, distinct, is_number, mostly
 from lpcd.data.readers.ends import chosen_column, find_ends
 from lpcd.data.readers.headers import Layout, find_layout, named_weight, states_ends
@@ -33,8 +32,7 @@ def read_edge_list(table: Table, options: ReadOptions) -> Parsed:
         body = _without_repeated_headers(body, layout.names, source, target, notes)
     ids, ends = _number_ends(body, source, target)
     _refuse_spreadsheet_traces(body, ids, ends)
-    if layout.names and is_own_header(layout.names):
-        ids = [unescape(node) for node in ids]
+    ids = table.unescaped(layout.names, ids)
     if konect and konect[1] == "bip":
         ids, ends = _two_sides(ids, ends)
         notes.append("The file numbers its two kinds of node apart, so their ids now start with left: and right:.")

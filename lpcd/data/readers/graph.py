@@ -4,6 +4,7 @@ import logging
 import os
 import unicodedata
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -48,7 +49,8 @@ def read_graph(path: str | os.PathLike[str], **options: Any) -> Graph:
     if not len(source):
         raise InputError(f"{name} holds no edges. Check that it was saved in full.")
 
-    log.info(how := f"Read {name} as {parsed.how}.")
+    # The notes go into reports that people pass on, so they do not hold the folder.
+    log.info(how := f"Read {Path(name).name} as {parsed.how}.")
     try:
         graph = from_edges(
             pd.Index(parsed.ids, dtype=str),

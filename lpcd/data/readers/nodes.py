@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 
 from lpcd.data.edges import counted
-from lpcd.data.escape import is_own_header, unescape
 from lpcd.data.readers.cells import distinct, identity
 from lpcd.data.readers.edge_list import read_edge_list
 from lpcd.data.readers.ends import chosen_column
@@ -133,4 +132,4 @@ def _label_columns(table: Table, position: dict[str, int], column: str | int | N
     columns = (distinct(body.cells[at]) for at in (node, label))
     ids, labels = ([texts[code] for code in codes] for codes, texts in columns)
     log.info(f"Read {table.file.name}: nodes from {layout.label(node)}, communities from {layout.label(label)}.")
-    return [unescape(text) for text in ids] if headed and is_own_header(cells) else ids, labels
+    return table.unescaped(layout.names, ids), labels

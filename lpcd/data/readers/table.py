@@ -14,6 +14,7 @@ import pandas as pd
 
 from lpcd.core import InputError
 from lpcd.data.edges import counted
+from lpcd.data.escape import is_own_header, unescape
 from lpcd.data.readers.cells import as_cells, is_number, mostly
 from lpcd.data.readers.file import File
 
@@ -83,6 +84,10 @@ class Table:
     @property
     def kind(self) -> str:
         return "sheet" if self.file.unit == "row" else f"{SEPARATORS.get(self.separator, self.separator)}-separated"
+
+    def unescaped(self, names: list[str] | None, ids: list[str]) -> list[str]:
+        """Undo the escape of formulas, if the header shows a CSV file that lpcd wrote."""
+        return [unescape(node) for node in ids] if self.kind != "sheet" and is_own_header(names or []) else ids
 
     def holds(self, cell: str, below: int) -> bool:
         """Tell whether some whole cell after the line ``below`` has this text."""

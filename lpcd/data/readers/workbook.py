@@ -71,4 +71,6 @@ def _text(cell: Any) -> str:
         value = int(value)
     if type(value) is int and re.fullmatch("0+", cell.number_format or ""):
         return str(value).zfill(len(cell.number_format))
-    return str(value).replace("\r", " ").replace("\n", " ")
+    # Workbooks spell a control character as _x001B_. A cell's line breaks would put the count of rows off.
+    text = re.sub(r"_x(00[01][0-9A-F])_", lambda match: chr(int(match[1], 16)), str(value))
+    return re.sub(r"[\r\n\0]", " ", text)

@@ -40,7 +40,7 @@ function layOutCommunities(aspect) {
   placeCircles(discs, ties, aspect, 10);
 }
 
-// Circles attract by their number of edges, never overlap, and spread to the shape of the canvas.
+// Circles attract by their number of edges, and never overlap.
 function placeCircles(circles, links, aspect, gap) {
   const total = new Map();
   for (const { source, target, count } of links) {
@@ -51,9 +51,25 @@ function placeCircles(circles, links, aspect, gap) {
     .forceSimulation(circles)
     .force("links", d3.forceLink(links).distance((link) => link.source.r + link.target.r + 2 * gap).strength(share))
     .force("apart", d3.forceManyBody().strength((circle) => -4 * circle.r))
-    .force("x", d3.forceX().strength(0.08 / aspect))
-    .force("y", d3.forceY().strength(0.08 * aspect))
+    .force("x", d3.forceX().strength(0.08 / Math.sqrt(aspect)))
+    .force("y", d3.forceY().strength(0.08 * Math.sqrt(aspect)))
     .stop();
   // Circles pass through each other at first, so that neighbours can find each other.
   simulation.tick(80).force("room", d3.forceCollide((circle) => circle.r + gap).iterations(3)).alpha(0.6).tick(240);
+  fillCanvas(circles, aspect);
+}
+
+// Turn the layout to where it is widest, then pull it apart to the canvas's shape.
+function fillCanvas(circles, aspect) {
+  const turned = (angle) =>
+    circles.map(({ x, y, r }) => ({
+      x: x * Math.cos(angle) - y * Math.sin(angle),
+      y: x * Math.sin(angle) + y * Math.cos(angle),
+      r,
+    }));
+  const span = (points, axis) => d3.max(points, (p) => p[axis] + p.r) - d3.min(points, (p) => p[axis] - p.r);
+  const size = (points) => Math.max(span(points, "x") / aspect, span(points, "y"));
+  const best = d3.least(d3.range(0, Math.PI, Math.PI / 36).map(turned), size);
+  const [wider, taller] = [(size(best) * aspect) / span(best, "x"), size(best) / span(best, "y")];
+  circles.forEach((circle, at) => Object.assign(circle, { x: best[at].x * wider, y: best[at].y * taller }));
 }

@@ -1,7 +1,10 @@
 // The findings as objects. Ids are users' text: they reach the page only through textContent and fillText.
 const data = JSON.parse(document.getElementById("data").textContent);
 
-const PALETTE = ["#4c78c8", "#f0913a", "#8e62c4", "#35aeb8", "#e277b0", "#86b543", "#e0bb2f", "#9a6b4f", "#2e4d7b", "#8793a3"];
+const PALETTE = [
+  "#4c78c8", "#f0913a", "#8e62c4", "#35aeb8", "#e277b0", "#86b543", "#e0bb2f", "#9a6b4f", "#2e4d7b", "#8793a3",
+  "#a03a6e", "#7fc0ee", "#5f7a2a", "#f2a795", "#bda6e8", "#1f6f78", "#b8651b", "#7fd1ae", "#5a3b8c", "#c2b280",
+];
 const NO_COMMUNITY = "#c3c9d2";
 const whole = d3.format(",");
 const percent = (share) => (share == null ? "" : `${Math.floor(share * 100 + 1e-9)}%`);
@@ -10,7 +13,7 @@ const counted = (count, noun) => `${whole(count)} ${noun}${count === 1 ? "" : "s
 function colourOf(community) {
   if (community >= data.total.communities) return NO_COMMUNITY;
   // Past the palette, the golden angle keeps successive hues apart.
-  return PALETTE[community] ?? d3.hcl((community * 137.508) % 360, 46, 58 + 7 * (community % 3)).formatHex();
+  return PALETTE[community] ?? d3.hcl((community * 137.508) % 360, 38, 58 + 7 * (community % 3)).formatHex();
 }
 
 const nodes = data.nodes.id.map((id, at) => {

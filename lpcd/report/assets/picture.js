@@ -63,7 +63,7 @@ const picture = (() => {
     for (const { pairs, box, colour, dash, margin } of marks) {
       if (!document.querySelector(box).checked) continue;
       context.setLineDash(dash);
-      stroke(new Set(pairs.filter(isLitTie)), colour, pairs.length > 40 && !focus ? 0.65 : 0.9, 1.4, margin);
+      stroke(pairs.filter(isLitTie), colour, pairs.length > 40 && !focus ? 0.65 : 0.9, 1.4, margin);
       context.setLineDash([]);
     }
   }
@@ -88,27 +88,28 @@ const picture = (() => {
     }
   }
 
-  // Names go to the chosen discs and then to the largest, wherever there is room.
+  // Names go to the chosen nodes and then to the busiest, wherever there is room.
   function drawNames([width, height]) {
-    Object.assign(context, { font: `500 11.5px ${style.fontFamily}`, textAlign: "center", lineJoin: "round" });
-    Object.assign(context, { globalAlpha: 1, lineWidth: 3.5, strokeStyle: "#fffffff0", fillStyle: style.color });
     const boxes = [];
-    const room = discs.length <= 40 || focus ? 2 : 16;
-    const most = discs.length <= 40 ? 40 : Math.min(120, (width * height * Math.max(1, view.k) ** 2) / 28000);
-    for (const disc of new Set([...(focus?.chosen ?? []), ...discs.filter(isLit)])) {
-      const name = data.byNode ? disc.id : `${disc.community}`;
-      const text = name.length > 26 ? `${name.slice(0, 25)}…` : name;
-      const inside = !data.byNode;
-      const [x, y] = [screenX(disc), screenY(disc) + (inside ? 4 : -screenR(disc) - 4)];
-      if (x < 0 || x > width || y < 0 || y > height || (inside && screenR(disc) < 11)) continue;
+    const room = discs.length <= 100 || focus ? 2 : 16;
+    const most = Math.min(150, (width * height * Math.max(1, view.k) ** 2) / (focus ? 9000 : 28000));
+    for (const node of new Set([...(focus?.chosen ?? []), ...discs.filter(isLit)])) {
+      const [x, y] = [screenX(node), screenY(node) - screenR(node) - 4];
+      if (x < 0 || x > width || y < 0 || y > height) continue;
+      const text = node.id.length > 26 ? `${node.id.slice(0, 25)}…` : node.id;
       const half = context.measureText(text).width / 2;
-      if (!inside) {
-        if (boxes.length >= most) break;
-        if (boxes.some((box) => Math.abs(box.x - x) < box.half + half + room && Math.abs(box.y - y) < 12 + room)) continue;
-        boxes.push({ x, y, half });
-      }
+      const touches = (box) => Math.abs(box.x - x) < box.half + half + room && Math.abs(box.y - y) < 12 + room;
+      if (boxes.some(touches)) continue;
       context.strokeText(text, x, y);
       context.fillText(text, x, y);
+      if (boxes.push({ x, y, half }) >= most) break;
+    }
+  }
+
+  function drawNumbers() {
+    for (const disc of discs.filter((disc) => isLit(disc) && screenR(disc) > 11)) {
+      context.strokeText(disc.community, screenX(disc), screenY(disc) + 4);
+      context.fillText(disc.community, screenX(disc), screenY(disc) + 4);
     }
   }
 
@@ -120,7 +121,9 @@ const picture = (() => {
       context.scale(devicePixelRatio, devicePixelRatio);
       drawTies();
       drawDiscs();
-      drawNames([width, height]);
+      Object.assign(context, { font: `500 11.5px ${style.fontFamily}`, textAlign: "center", lineJoin: "round" });
+      Object.assign(context, { globalAlpha: 1, lineWidth: 3.5, strokeStyle: "#fffffff0", fillStyle: style.color });
+      (data.byNode ? drawNames : drawNumbers)([width, height]);
       canvas.dataset.zoom = view.k;
     });
   }
