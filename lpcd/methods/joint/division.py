@@ -9,14 +9,12 @@ from torch import Tensor
 from lpcd.community.spectral import RegularizedSpectral
 from lpcd.core import GraphBatch
 from lpcd.core.graph import offsets
-from lpcd.methods.joint.search import Found, Search
+from lpcd.methods.joint.search import SMALL, Found, Search
 from lpcd.metrics import modularity
 from lpcd.ops.segments import best_per_group, lexsort, segment_sum
 
 # A component is stray if it has under a third of the nodes of an average community.
 _STRAY = 3
-# Up to this many nodes, even real communities can leave too little evidence to be told from chance.
-_SMALL = 200
 
 
 class Division(NamedTuple):
@@ -87,7 +85,7 @@ def with_guesses(graphs: GraphBatch, component: Tensor, found: Division, seed: i
     """Cut in two each member that shows no structure but is too small to rule it out, if the cut has any merit."""
     size = torch.bincount(component)[component]
     largest = component == component[best_per_group(size, graphs.member, 1)][graphs.member]
-    nodes = (largest & ~found.has_structure[graphs.member] & (size <= _SMALL) & (size > 2)).nonzero().squeeze(1)
+    nodes = (largest & ~found.has_structure[graphs.member] & (size <= SMALL) & (size > 2)).nonzero().squeeze(1)
     if not len(nodes):
         return found
     core = _among(graphs, torch.zeros_like(largest).index_fill(0, nodes, True))
@@ -110,7 +108,7 @@ def _divide_exactly(graphs: GraphBatch, counts: list[int], search: Search) -> Fo
     for at in (~found.significant).nonzero().squeeze(1).tolist():
         own, count = slice(*graphs.ptr[at : at + 2].tolist()), counts[at]
         moved[own], confidence[own] = True, _guessed(count)
-        if graphs.sizes[at] <= _SMALL:
+        if graphs.sizes[at] <= SMALL:
             guess = RegularizedSpectral(n_communities=count)(graphs[at], search.seed).labels
             if guess.max() + 1 == count:
                 labels[own] = labels[own].unique()[guess]

@@ -16,8 +16,8 @@ _FIRST_BELIEF = 0.7
 # Community sizes are updated between phases. With too few, the nodes of a dense graph all swing together.
 _PHASES = 16
 _SWEEPS_PER_ROUND = 2
-# A run stops when a round changes its log-evidence by less than this share of it, plus a constant.
-_RELATIVE_CHANGE, _ABSOLUTE_CHANGE = 2e-3, 0.1
+# A run stops when a round changes its log-evidence by less than a share of it, plus a share of the noise in it.
+_RELATIVE_CHANGE, _NOISE_SHARE = 2e-3, 0.01
 
 
 class Runs(NamedTuple):
@@ -38,6 +38,11 @@ class Runs(NamedTuple):
     community_edges: Tensor
 
 
+def noise(size: Tensor) -> Tensor:
+    """The log-evidence that runs can gather by chance on this many nodes; random graphs reach about half of it."""
+    return 0.5 + size / 50
+
+
 def infer(graphs: GraphBatch, region: Tensor, start: Tensor, rounds: int, degree_effect: bool, seed: int) -> Runs:
     """Refine the communities ``start`` ``(N,)``, which divide each ``region`` ``(N,)``. Both count across the batch."""
     prior = EdgePrior.of(graphs, degree_effect)
@@ -53,7 +58,9 @@ def infer(graphs: GraphBatch, region: Tensor, start: Tensor, rounds: int, degree
             sweep(field, phases)
         coefficients = torch.where(running[:, None], prior.refitted(coefficients, field.posterior), coefficients)
         before, evidence = evidence, segment_sum(field.evidence, graphs.ptr)
-        running &= (evidence - before).abs() > _RELATIVE_CHANGE * evidence.abs() + _ABSOLUTE_CHANGE
+        running &= (evidence - before).abs() > _RELATIVE_CHANGE * evidence.abs() + _NOISE_SHARE * noise(
+            graphs.node_counts
+        )
         if not running.any():
             break
         field.prior = prior.chances(coefficients)

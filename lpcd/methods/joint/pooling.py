@@ -5,7 +5,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from lpcd.methods.joint.inference import Runs
+from lpcd.methods.joint.inference import Runs, noise
 from lpcd.ops.segments import best_per_group, expand, group_sum
 from lpcd.ops.sweep import WIDTH
 
@@ -16,11 +16,6 @@ class Pooled(NamedTuple):
     likeliest: Tensor
     probabilities: Tensor
     best_copy: Tensor
-
-
-def noise(size: Tensor) -> Tensor:
-    """The log-evidence that runs can gather by chance on this many nodes; random graphs reach about half of it."""
-    return 0.5 + size / 50
 
 
 def pool(runs: Runs, copy_region: Tensor, original: Tensor, region: Tensor) -> Pooled:
@@ -35,7 +30,9 @@ def pool(runs: Runs, copy_region: Tensor, original: Tensor, region: Tensor) -> P
     home = torch.zeros_like(size).scatter_(0, copy_region, region[original])
     best = best_per_group(evidence, home, 1)
     weight = ((evidence - evidence[best][home]) / noise(size)).exp()
-    weight = weight / group_sum(weight, home, 0)[home]
+    # The weights add up to less than 1, by the part of the best evidence that a random graph could have given.
+    most = evidence[best].clamp(min=1e-3)
+    weight = weight * (most / (most + noise(size[best]) / 2) / group_sum(weight, home, 0))[home]
     copies = (best[home[copy_region]] == copy_region).nonzero().squeeze(1)
     best_copy = torch.zeros_like(region).scatter_(0, original[copies], copies)
 

@@ -7,14 +7,19 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from lpcd.community.count import MAX_EMBEDDING_CELLS, bethe_hessian_count
+from lpcd.community.spectral import RegularizedSpectral
 from lpcd.core import GraphBatch
 from lpcd.core.graph import offsets
-from lpcd.methods.joint.inference import infer
-from lpcd.methods.joint.pooling import noise, pool
+from lpcd.methods.joint.inference import infer, noise
+from lpcd.methods.joint.pooling import pool
 from lpcd.methods.joint.starts import propose
 from lpcd.ops.components import compact_labels
 from lpcd.ops.random import derive
 from lpcd.ops.segments import group_sum
+
+SMALL = 200
+"""Up to this many nodes, even real communities can leave too little evidence to be told from chance."""
 
 # A graph gets as many starts as fit into this many edges, and at least one.
 _EDGE_BUDGET = 400_000
@@ -58,6 +63,22 @@ class Search:
             propose(graph, own, count, self.starts_for(graph), self.seed)
             for graph, own, count in zip(graphs, regions, counts, strict=True)
         ]
+        found = self._refined(graphs, region, local_region, proposals)
+
+        # Greedy merging is blind to a few large, faint communities, which eigenvectors still reveal.
+        significant = np.split(found.significant[region].cpu().numpy(), np.cumsum(graphs.sizes[:-1]))
+        retry = False
+        for graph, own, count, settled, starts in zip(graphs, regions, counts, significant, proposals, strict=True):
+            nodes = np.flatnonzero(own == np.bincount(own).argmax())
+            if len(nodes) > SMALL and not settled[nodes[0]]:
+                labels = _spectral(graph, nodes, count, self.seed)
+                if labels is not None:
+                    starts[-1, nodes] = starts[-1].max() + 1 + labels
+                    starts[-1], retry = np.unique(starts[-1], return_inverse=True)[1], True
+        return self._refined(graphs, region, local_region, proposals) if retry else found
+
+    def _refined(self, graphs: GraphBatch, region: Tensor, local_region: Tensor, proposals: list[np.ndarray]) -> Found:
+        """Run from each member's starts ``(T, n)`` at once, and pool the runs."""
         source = [at for at, own in enumerate(proposals) for _ in own]
         members = list(graphs)
         copies = graphs if len(source) == len(graphs) else GraphBatch.of([members[at] for at in source])
@@ -77,6 +98,17 @@ class Search:
 
     def starts_for(self, graph: GraphBatch) -> int:
         return max(1, min(self.starts, _EDGE_BUDGET // max(graph.num_edges, 1)))
+
+
+def _spectral(graph: GraphBatch, nodes: np.ndarray, count: int | None, seed: int) -> np.ndarray | None:
+    """Cluster some nodes by eigenvectors, unless the Bethe Hessian sees no communities among them."""
+    part = GraphBatch.of([graph.subgraph(torch.as_tensor(nodes, device=graph.device)).unweighted()])
+    seen = int(bethe_hessian_count(part, seed))
+    count = count or seen
+    if min(seen, count) == 1 or count * len(nodes) > MAX_EMBEDDING_CELLS:
+        return None
+    labels = RegularizedSpectral(n_communities=count, restarts=2)(part, seed).labels.cpu().numpy()
+    return labels if labels.max() + 1 == count else None
 
 
 def _across(graphs: GraphBatch, labels: Tensor) -> Tensor:
