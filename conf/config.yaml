@@ -53,8 +53,12 @@ hydra:
     formatters:
       plain:
         format: "%(message)s"
+    filters:
+      once:
+        (): lpcd.train.job.OnlyOnce
     handlers:
       console:
+        filters: [once]
         formatter: plain
         stream: ext://sys.stderr
     root:

@@ -8,6 +8,7 @@ defaults:
       - lpgse_no_gcn
       - lpgse_no_em
       - lpgse_rounds
+      - lpgse_stacked
       - regularized_spectral
       - joint
 

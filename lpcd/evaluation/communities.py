@@ -52,7 +52,7 @@ class FindCommunities(Task):
         if (count := _count(contender, copy) or 0) > (connected := copy.connected.sum()):
             raise InputError(f"n_communities={count} is more than the {connected} nodes that have an edge. Lower it.")
 
-    def solve(self, contender: Contender, copies: Sequence[Copy], seed: int, device: torch.device) -> list[Result]:
+    def solve(self, contender: Contender, copies: Sequence[Copy], seed: int, device: str) -> list[Result]:
         graphs, counts = [copy.observed for copy in copies], [_count(contender, copy) for copy in copies]
         return detect_many(graphs, cast(Method, contender.procedure), counts, seed, device)
 

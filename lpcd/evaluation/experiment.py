@@ -12,6 +12,7 @@ import torch
 from torch import Tensor
 from tqdm import tqdm
 
+from lpcd.api.devices import resolve_device
 from lpcd.api.registry import settings_of
 from lpcd.core.monitor import listening
 from lpcd.data.damage import Missing
@@ -71,13 +72,14 @@ class Experiment:
     data: DamagedCopies
     contenders: Sequence[Contender]
     task: Task
-    device: torch.device
+    device: str
     store: Store
     resume: bool
     warm_up: bool
 
     def prepare(self) -> None:
         """Fetch the data, and raise any ``InputError`` that can be foreseen."""
+        resolve_device(self.device)
         self.data.prepare_data()
         for sample in self.data.samples:
             for contender in self.contenders:
@@ -133,10 +135,11 @@ class Experiment:
 
     @cached_property
     def _setting(self) -> dict[str, Any]:
+        gpu = resolve_device(self.device)
         return {
             "task": settings_of(self.task),
             "seed": self.data.seed,
-            "device": torch.cuda.get_device_name(self.device) if self.device.type == "cuda" else "cpu",
+            "device": [self.device.partition(":")[0], torch.cuda.get_device_name(gpu)] if gpu.type == "cuda" else "cpu",
             "threads": torch.get_num_threads(),
             "shared code": module_digest(*_SHARED_CODE, type(self.task).__module__),
             "versions": [versions()[name] for name in ("torch", "numpy", "scikit-learn")],

@@ -46,7 +46,7 @@ class PredictLinks(Task):
         if len(copy.truth.graph.has_edges(_test_pairs(copy, 0)).unique()) < 2:
             raise InputError("Link prediction needs both lost edges and non-edges. Use damage=missing, or raise rate.")
 
-    def solve(self, contender: Contender, copies: Sequence[Copy], seed: int, device: torch.device) -> list[Ranking]:
+    def solve(self, contender: Contender, copies: Sequence[Copy], seed: int, device: str) -> list[Ranking]:
         scorer, rankings = cast(Method, contender.procedure), []
         for copy in copies:
             pairs = _test_pairs(copy, seed)

@@ -75,17 +75,17 @@ def write_outputs(folder: Path, layout: Layout, titles: Mapping[str, str], extra
     shown = tables[: layout.cells["panel"].nunique()]
     if len(calibration := extras.calibration()):
         calibration.to_csv(folder / "calibration.csv", index=False)
-        tables += _calibration_tables(calibration)
+        tables += calibration_tables(calibration)
     (folder / "tables.md").write_text(MARKDOWN.render(tables), encoding="utf-8")
     (folder / "tables.tex").write_text(LATEX.render(tables), encoding="utf-8")
-    for name, figure in (*_score_figures(layout, titles), *extras.figures()):
+    for name, figure in (*score_figures(layout, titles), *extras.figures()):
         figure.savefig(folder / f"{name}.png", dpi=130)
     # Written last, so that it marks a finished run.
     layout.summary.to_csv(folder / "summary.csv", index=False)
     return TERMINAL.render(shown)
 
 
-def _calibration_tables(calibration: pd.DataFrame) -> Iterator[Table]:
+def calibration_tables(calibration: pd.DataFrame) -> Iterator[Table]:
     for method, rows in calibration.groupby("method", sort=False):
         body = rows.drop(columns="method").set_index("condition")
         if len(body) > 1:
@@ -93,7 +93,7 @@ def _calibration_tables(calibration: pd.DataFrame) -> Iterator[Table]:
         yield Table(f"Confidence of {method}", body.map(lambda value: "n/a" if pd.isna(value) else f"{value:.3f}"))
 
 
-def _score_figures(layout: Layout, titles: Mapping[str, str]) -> Iterator[tuple[str, Figure]]:
+def score_figures(layout: Layout, titles: Mapping[str, str]) -> Iterator[tuple[str, Figure]]:
     for score, title in titles.items():
         cells = layout.cells[layout.cells["score"] == score]
         if layout.axis:

@@ -11,6 +11,7 @@ from tabulate import tabulate
 from lpcd.evaluation.layout import Layout
 from lpcd.evaluation.statistics import LEVEL
 
+SECONDS = "Seconds a copy"
 LEGEND = (
     "Mean ± 95% confidence interval over the copies. {best} marks the best mean, and † a method that a paired t-test "
     f"cannot tell from it (Holm-adjusted p ≥ {LEVEL}). (k/n): only k of n copies finished."
@@ -35,11 +36,11 @@ def score_tables(layout: Layout, titles: Mapping[str, str]) -> Iterator[Table]:
     if single:
         seconds = cells.groupby("method", sort=False)["seconds"].first().map(_seconds)
         body = _grid(cells.assign(column=cells["score"].map(titles)), None)
-        yield Table(layout.shared, body.assign(**{"Seconds a copy": seconds}))
+        yield Table(layout.shared, body.assign(**{SECONDS: seconds}))
         return
     timed = cells[cells["score"] == next(iter(titles))]
     parts = {title: cells[cells["score"] == score] for score, title in titles.items()}
-    for title, part in (parts | {"Seconds a copy": timed.assign(text=timed["seconds"].map(_seconds))}).items():
+    for title, part in (parts | {SECONDS: timed.assign(text=timed["seconds"].map(_seconds))}).items():
         for panel, rows in part.groupby("panel", sort=False):
             yield Table(", ".join(filter(None, [title, layout.shared, panel])), _grid(rows, layout.axis))
 

@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Literal
 
-import torch
-
 from lpcd.api.registry import Method
 from lpcd.core import Procedure
 from lpcd.evaluation.copies import Copy
@@ -51,7 +49,7 @@ class Task(Procedure):
     def check(self, contender: Contender, copy: Copy) -> None:
         """Raise an ``InputError`` if the contender cannot be scored on such a copy."""
 
-    def solve(self, contender: Contender, copies: Sequence[Copy], seed: int, device: torch.device) -> Sequence[Any]:
+    def solve(self, contender: Contender, copies: Sequence[Copy], seed: int, device: str) -> Sequence[Any]:
         raise NotImplementedError
 
     def score(self, contender: Contender, copy: Copy, answer: Any) -> Outcome:

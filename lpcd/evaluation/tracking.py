@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
@@ -24,15 +24,21 @@ def wandb_logger(folder: str, **options: Any) -> WandbLogger:
 @contextmanager
 def tracking(logger: Logger, config: dict[str, Any]) -> Iterator[None]:
     """Log the config, and close the run whatever happens: left open, wandb would merge a sweep's jobs into one."""
-    failed = True
     try:
         logger.log_hyperparams(config)
         yield
-        failed = False
-    finally:
-        logger.finalize("failed" if failed else "success")
-        if isinstance(logger, WandbLogger):
-            logger.experiment.finish(exit_code=int(failed))
+    except BaseException:
+        # Slurm stops wandb's service along with the job, and an error in closing would hide that it is being requeued.
+        with suppress(Exception):
+            _close(logger, failed=True)
+        raise
+    _close(logger, failed=False)
+
+
+def _close(logger: Logger, failed: bool) -> None:
+    logger.finalize("failed" if failed else "success")
+    if isinstance(logger, WandbLogger):
+        logger.experiment.finish(exit_code=int(failed))
 
 
 def log_traces(logger: Logger, method: str, traces: Mapping[str, list[float]]) -> None:

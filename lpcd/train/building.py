@@ -8,7 +8,6 @@ from pkgutil import resolve_name
 from tempfile import TemporaryFile
 from typing import Any
 
-import torch
 from hydra.errors import CompactHydraException, InstantiationException
 from hydra.utils import instantiate
 from omegaconf import DictConfig, OmegaConf
@@ -40,7 +39,7 @@ def refusing_bad_input() -> Iterator[None]:
         raise Refusal(f"Error: {reason}") from None
 
 
-def build_experiment(config: DictConfig, device: torch.device) -> Experiment:
+def build_experiment(config: DictConfig) -> Experiment:
     """Instantiate every part, fetch the data, and try the methods' settings against a copy of each condition."""
     task = instantiate(config.task)
     contenders = [
@@ -57,7 +56,7 @@ def build_experiment(config: DictConfig, device: torch.device) -> Experiment:
         data=DamagedCopies(conditions, config.copies, config.batch_size, config.seed),
         contenders=contenders,
         task=task,
-        device=device,
+        device=config.device,
         store=Store(Path(config.store)),
         resume=checked("resume", config.resume, bool),
         warm_up=checked("warm_up", config.warm_up, bool),

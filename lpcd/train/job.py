@@ -36,12 +36,26 @@ FORMAT = 1
 log = logging.getLogger(__name__)
 
 
+class OnlyOnce(logging.Filter):
+    """Show each message once, though a method may repeat it for every copy."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._shown: set[str] = set()
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        new = record.getMessage() not in self._shown
+        self._shown.add(record.getMessage())
+        return new
+
+
 def run(config: DictConfig) -> float | None:
     """Run the experiment, write its folder, and return the objective if it has one."""
     hydra: Any = HydraConfig.get()
     folder = Path(hydra.runtime.output_dir)
     with refusing_bad_input(), _threads(config, hydra):
-        experiment = build_experiment(config, _device(config.device, hydra))
+        experiment = build_experiment(config)
+        _take_a_gpu(config, hydra)
         objective = Objective.of(config, experiment)
         settings = _describe_run(config, experiment, objective, folder)
         logger = instantiate(config.logger, _convert_="all")
@@ -91,19 +105,17 @@ def _describe_run(config: DictConfig, experiment: Experiment, objective: Objecti
         entry, full = settings["method"][contender.name], settings_of(contender.procedure)
         entry |= {key: full[key] for key in full if key not in ("name", "n_communities", *contender.grid)}
     OmegaConf.save(settings, folder / "config.yaml")
-    facts = {"format": FORMAT, "device": str(experiment.device), "threads": torch.get_num_threads()}
+    facts = {"format": FORMAT, "device": str(resolve_device(config.device)), "threads": torch.get_num_threads()}
     if objective:
         facts |= {"objective": str(objective), "objective_uses_true_labels": objective.uses_true_labels}
     (folder / "run.json").write_text(json.dumps(facts | {"versions": versions()}, indent=2) + "\n")
     return settings | {"run": facts, "versions": versions()}
 
 
-def _device(name: str, hydra: DictConfig) -> torch.device:
+def _take_a_gpu(config: DictConfig, hydra: DictConfig) -> None:
     """The jobs of a sweep take the GPUs in turn, unless one is named."""
-    device = resolve_device(name)
-    if device.type == "cuda" and hydra.mode == RunMode.MULTIRUN and ":" not in name:
-        return torch.device("cuda", hydra.job.num % torch.cuda.device_count())
-    return device
+    if hydra.mode == RunMode.MULTIRUN and config.device in ("auto", "cuda") and torch.cuda.device_count() > 1:
+        torch.cuda.set_device(hydra.job.num % torch.cuda.device_count())
 
 
 @contextmanager

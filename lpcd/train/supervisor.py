@@ -18,7 +18,6 @@ from hydra.experimental.callback import Callback
 from hydra.types import HydraContext
 from omegaconf import DictConfig, OmegaConf
 
-from lpcd.api.devices import resolve_device
 from lpcd.core import InputError
 from lpcd.train.building import build_experiment, make_folder, refuse_hidden_configs, refusing_bad_input
 from lpcd.train.job import run
@@ -82,9 +81,10 @@ def _jobs(config: DictConfig) -> list[list[str]]:
 
 
 def _check(job: DictConfig, sweep: DictConfig) -> None:
-    # A login node need not have the GPU that the job will get.
-    on_cluster = "partition" in sweep.hydra.launcher
-    experiment = build_experiment(job, resolve_device("cpu" if on_cluster else job.device))
+    if "partition" in sweep.hydra.launcher:
+        # Slurm's login node need not have the GPU that the job will get.
+        job.device = "cpu"
+    experiment = build_experiment(job)
     if Objective.of(job, experiment) is None and _is_search(sweep):
         raise InputError("A search needs an objective. Set objective.score, for example to modularity or ami.")
 
