@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import pytorch_lightning as pl
+import torch
 from torch.utils.data import DataLoader
 
 from lpcd.core import Graph, InputError
@@ -99,7 +100,8 @@ class DamagedCopies(pl.LightningDataModule):
 
     def test_dataloader(self) -> DataLoader:
         plan: Any = list(self._plan())
-        return DataLoader(plan, batch_size=None, collate_fn=self._draw)
+        # Without a generator of its own, the loader would advance torch's global one.
+        return DataLoader(plan, batch_size=None, collate_fn=self._draw, generator=torch.Generator())
 
     def _plan(self) -> Iterator[tuple[Condition, range]]:
         for condition, sample in zip(self.conditions, self.samples, strict=True):

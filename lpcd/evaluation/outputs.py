@@ -33,7 +33,7 @@ class Extras:
         for outcome in finished.outcomes:
             if "confidence" in outcome:
                 nodes = torch.stack([outcome["confidence"].float(), outcome["right"].float()])
-                self._nodes[method, str(finished.batch.condition)].append(nodes)
+                self._nodes[method, describe(finished.batch.condition.columns)].append(nodes)
         first, drawn = finished.outcomes[0], self._drawn
         if "labels" in first and (drawn is None or ("repaired" in first and "repaired" not in drawn.outcomes[0])):
             self._drawn = finished

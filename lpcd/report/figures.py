@@ -64,7 +64,7 @@ def totals(cells: pd.DataFrame, y_label: str, title: str) -> Figure:
 
 def reliability(bins: pd.DataFrame) -> Figure:
     """Draw the share of nodes placed ``right`` against their ``confidence``, with a line for each ``group``."""
-    figure, groups = Figure((3 + 4 * bins["panel"].nunique(), 4.4)), bins["group"].unique()
+    figure, groups = Figure((3.6 + 5 * bins["panel"].nunique(), 5.2)), bins["group"].unique()
     styles = _styles(pd.DataFrame({"method": groups}))
     for axes, rows in _panels(figure, bins, bins["panel"].nunique()):
         axes.plot([0, 1], [0, 1], color="black", lw=0.8, ls=":")
