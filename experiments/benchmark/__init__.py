@@ -1,1 +1,1 @@
-"""Time and memory of every method, scorer, reader and the report, beside their peers: python -m experiments.benchmark"""
+"""Time and memory of every method, scorer, reader and the report, beside their peers."""

@@ -64,7 +64,7 @@ class Runner:
         return folder
 
     def _time_command(self, run: Run, case: Case) -> dict[str, float]:
-        """Cold is the very first run, which compiles the kernels, and warm the second. A long run is made once, warm."""
+        """Cold is the very first run, which compiles the kernels, and warm the second. A long run is only made warm."""
         with tempfile.TemporaryDirectory() as scratch:
             warm = self._python(*_command(run, case, f"{scratch}/warm"))
             if warm.seconds > _SECONDS_WORTH_REPEATING:

@@ -58,7 +58,7 @@ class Case:
 
 @dataclass(frozen=True)
 class Tool:
-    """``job`` says what the call returns, and so how it is scored. A call that does 1 / ``scale`` of it is scaled up."""
+    """``job`` says how the answer is scored. A call that does 1 / ``scale`` of the job has its time scaled up."""
 
     job: str
     set_up: Callable[[Case], Call]

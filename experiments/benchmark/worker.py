@@ -19,7 +19,7 @@ _SECONDS_OF_REPEATS = 8
 
 
 def measure(name: str, case: Case) -> dict[str, Any]:
-    """Cold is the set-up, with its imports, and the first call. Warm is the median later call, if there is time for any."""
+    """Cold is the set-up, with its imports, and the first call. Warm is the median of any later calls."""
     tool, start, calls = TOOLS[name], time.perf_counter(), list[float]()
     call = tool.set_up(case)
     set_up = time.perf_counter() - start

@@ -38,6 +38,7 @@ class FastGreedy(PerGraph):
     """Clauset, Newman and Moore's greedy merging, cut at the highest modularity (igraph)."""
 
     uses_weights: ClassVar[bool] = True
+    max_edges: ClassVar[int] = 2_000_000
 
     def communities(self, graph: Graph, seed: int) -> np.ndarray:
         return np.array(graph.to_igraph().community_fastgreedy(weight_attribute(graph)).as_clustering().membership)
@@ -81,6 +82,7 @@ class Infomap(PerGraph):
     trials: Count = 1
 
     uses_weights: ClassVar[bool] = True
+    max_edges: ClassVar[int] = 50_000_000
 
     def communities(self, graph: Graph, seed: int) -> np.ndarray:
         import infomap

@@ -25,6 +25,7 @@ class ECG(PerGraph):
     resolution: Positive = 1.0
 
     uses_weights: ClassVar[bool] = True
+    max_edges: ClassVar[int] = 20_000_000
 
     def communities(self, graph: Graph, seed: int) -> np.ndarray:
         network, ends = graph.to_igraph(), graph.edges.cpu().numpy()

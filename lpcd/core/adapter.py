@@ -13,6 +13,7 @@ from torch import Tensor
 from lpcd.core.batch import GraphBatch
 from lpcd.core.errors import InputError, unknown_name
 from lpcd.core.graph import Graph
+from lpcd.core.limits import refuse_above
 from lpcd.core.monitor import track
 from lpcd.core.partition import Partition
 from lpcd.core.procedure import Count, Procedure
@@ -24,12 +25,14 @@ class PerGraph(Procedure):
 
     on_host: ClassVar[bool] = True
     bytes_per_edge: ClassVar[int] = 200
+    max_edges: ClassVar[int] = 100_000_000
 
     def communities(self, graph: Graph, seed: int) -> Any:
         """Return a label per node, a mapping from id to label, or a collection of sets or lists of ids."""
         raise NotImplementedError
 
     def __call__(self, graphs: GraphBatch, seed: int) -> Partition:
+        refuse_above(int(graphs.edge_counts.max()), self.max_edges, "edges", type(self).__name__)
         members = track(graphs, type(self).__name__)
         labels = [_as_labels(self.communities(graph, seed), graph) for graph in members]
         return Partition(labels=torch.as_tensor(np.concatenate(labels), device=graphs.device))
