@@ -10,6 +10,7 @@ from pydantic import Discriminator, Field, Tag
 from torch import Tensor
 
 from lpcd.community.classic import FastGreedy
+from lpcd.community.count import told_count
 from lpcd.core import Detector, Graph, GraphBatch, Partition, Procedure, ScoredPairs
 from lpcd.core.monitor import track
 from lpcd.core.procedure import Count, Share
@@ -79,10 +80,6 @@ class _Rewiring(Procedure):
     def first_labels(self, graphs: GraphBatch, seed: int) -> Tensor:
         return self._detect(graphs, seed)
 
-    @property
-    def takes_count(self) -> bool:
-        return isinstance(self.detector, Procedure) and self.detector.takes_count
-
     def __call__(self, graphs: GraphBatch, seed: int) -> Partition:
         total = len(_listed(self.p_add)) * len(_listed(self.p_remove))
         runs = list(track(self._runs(graphs, seed), type(self).__name__, total))
@@ -113,10 +110,7 @@ class _Rewiring(Procedure):
                 yield _Run(p_add, p_remove, (first, second, third))
 
     def _detect(self, graphs: GraphBatch, seed: int) -> Tensor:
-        detector = self.detector
-        if self.n_communities and isinstance(detector, Procedure):
-            detector = detector.with_count(self.n_communities)
-        return detector(graphs, seed).labels
+        return told_count(self.detector, self.n_communities)(graphs, seed).labels
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -19,7 +19,7 @@ from lpcd.ops.random import random_bits
 from lpcd.ops.segments import best_per_group, expand, lexsort
 
 # Paths of length two in one block of rows.
-_BLOCK = 2**24
+_BLOCK = 2**25
 # The compiled search prunes at hubs: nodes above this degree, and above this many times the mean.
 _HUB_DEGREE, _HUB_RATIO = 256, 4
 # Past this many paths of length two per arc, that pruning beats multiplying everything on any device.
@@ -73,11 +73,12 @@ class Product:
         arrays = [tensor.numpy() for tensor in (self.graph.rowptr, self.graph.col, self._middle, *pairs)]
         parts = in_parallel(lambda start, stop: sums_along_rows(*arrays, start, stop), len(rows), 2**15)
         sums = torch.from_numpy(np.concatenate(parts))
-        return sums if self.ends is None and self.sizes is None else self._scaled(sums, pairs).where(sums > 0, 0)
+        return self._scaled(sums, pairs).where(sums > 0, 0)
 
     def non_edges(self) -> ScoredPairs:
         """List every non-edge with a positive score, lower index first, sorted. Mind ``paths``: it bounds them."""
-        found = _joined([_non_edges(self.graph, _upper(block)) for block in self._row_blocks()])
+        upper = (block.select((block.pairs[0] < block.pairs[1]) & (block.scores > 0)) for block in self._row_blocks())
+        found = _joined([_non_edges(self.graph, block) for block in upper])
         return found.select((found.pairs[0] * self.graph.num_nodes + found.pairs[1]).argsort())
 
     def best_non_edges(self, top: int | Tensor, seed: int) -> ScoredPairs:
@@ -121,6 +122,8 @@ class Product:
         return [self._factors] if self.sizes is not None else [] if self.ends is None else [-self._factors]
 
     def _scaled(self, sums: Tensor, pairs: Tensor) -> Tensor:
+        if self.ends is None and self.sizes is None:
+            return sums
         first, second = self._factors[pairs]
         return sums * (first * second) if self.sizes is None else 2 * sums / (first + second)
 
@@ -134,7 +137,7 @@ class Product:
         return self._tensor_best(search)
 
     def _row_blocks(self) -> Iterator[ScoredPairs]:
-        """Yield the positive entries off the diagonal, a block of rows at a time."""
+        """Yield the stored entries, a block of rows at a time."""
         graph, size = self.graph, self.graph.num_nodes
 
         def matrix(arcs: slice, values: Tensor) -> Tensor:
@@ -150,15 +153,14 @@ class Product:
             with warnings.catch_warnings():
                 warnings.filterwarnings("ignore", "Sparse CSR tensor support is in beta")
                 block = torch.sparse.mm(matrix(arcs, self._middle[graph.col[arcs]]), right).coalesce()
-            pairs = block.indices()
-            scores = self._scaled(block.values(), pairs)
-            yield ScoredPairs(pairs, scores).select((pairs[0] != pairs[1]) & (scores > 0))
+            yield ScoredPairs(block.indices(), self._scaled(block.values(), block.indices()))
 
     def _tensor_best(self, search: _Search) -> ScoredPairs:
         floor, kept = self._middle.new_zeros(len(search.top)), []
         for block in self._row_blocks():
-            block = block if search.by_row else _upper(block)
-            block = block.select(block.scores >= floor[search.group[block.pairs[0]]])
+            row, column = block.pairs
+            counted = row != column if search.by_row else row < column
+            block = block.select(counted & (block.scores > 0) & (block.scores >= floor[search.group][row]))
             best = search.keep(_non_edges(self.graph, block) if search.skip_edges else block)
             group = search.group[best.pairs[0]]
             full = torch.bincount(group, minlength=len(floor)) == search.top
@@ -206,10 +208,6 @@ def _places(keys: list[Tensor]) -> Tensor:
 
 def _inverse(order: Tensor) -> Tensor:
     return torch.empty_like(order).index_copy_(0, order, torch.arange(len(order), device=order.device))
-
-
-def _upper(found: ScoredPairs) -> ScoredPairs:
-    return found.select(found.pairs[0] < found.pairs[1])
 
 
 def _non_edges(graph: Graph, found: ScoredPairs) -> ScoredPairs:

@@ -5,7 +5,7 @@ to the worst, so the most that a new partner could score only falls along the li
 bound loses to the worst entry kept. The result is exact.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,6 +14,8 @@ from lpcd.ops.compiled import kernel
 
 # Marks a partner that is barred or already settled; adding to it changes nothing.
 _CLOSED = -np.inf
+# Numba would compile a function twice if it were called with the literal 0 and later with a variable.
+_ZERO: Any = np.int64(0)
 # A walk tests its bound once in this many steps.
 _STRIDE = 32
 # One step of a walk takes about as long as this many plain additions.
@@ -47,7 +49,7 @@ def select_best(p: Problem, start: int, stop: int) -> np.ndarray:
     size = len(p.place)
     sums, shares, touched = np.zeros(size), np.zeros(size), np.empty(size + 1, np.uint32)
     # The current group's entries form a heap from `base` on, with the worst at its root.
-    entries, base, held = np.empty((0, 5)), 0, np.int64(0)
+    entries, base, held = np.empty((0, 5)), 0, _ZERO
     for i in range(start, stop):
         room = min(p.top[p.group[i]], held + size)
         if base + room > len(entries):
@@ -58,7 +60,7 @@ def select_best(p: Problem, start: int, stop: int) -> np.ndarray:
             held = _search_row(p, i, sums, shares, touched, entries[base : base + room], held)
         if i + 1 == stop or p.group[i + 1] != p.group[i]:
             _sort(entries[base : base + held])
-            base, held = base + held, np.int64(0)
+            base, held = base + held, _ZERO
     return entries[:base]
 
 
@@ -67,16 +69,16 @@ def sums_along_rows(
     rowptr: np.ndarray, col: np.ndarray, middle: np.ndarray, rows: np.ndarray, cols: np.ndarray, start: int, stop: int
 ) -> np.ndarray:
     """Return Σ middle[z] for a range of pairs, summing each row once for its whole run of pairs."""
-    sums, touched, count = np.zeros(len(middle)), np.empty(len(middle) + 1, np.uint32), np.int64(0)
+    sums, touched, count = np.zeros(len(middle)), np.empty(len(middle) + 1, np.uint32), _ZERO
     found = np.empty(stop - start)
     for at in range(start, stop):
         if at == start or rows[at] != rows[at - 1]:
             for j in touched[:count]:
                 sums[j] = 0
-            count = np.int64(0)
+            count = _ZERO
             for z in col[rowptr[rows[at]] : rowptr[rows[at] + 1]]:
                 if middle[z] > 0:
-                    count = _spread(col, rowptr[z], rowptr[z + 1], np.int64(0), middle[z], sums, touched, count)
+                    count = _spread(col, rowptr[z], rowptr[z + 1], _ZERO, middle[z], sums, touched, count)
         found[at - start] = sums[cols[at]]
     return found
 
@@ -96,7 +98,7 @@ def _search_row(
     if held == len(heap) and _scaled(reach, p.factors[i], p.best_factor, p.averaged) < heap[0, 0]:
         return held
 
-    sums[i], count, rest, budget = _CLOSED, np.int64(0), 0.0, 0
+    sums[i], count, rest, budget = _CLOSED, _ZERO, 0.0, 0
     for z in hubs:
         shares[z] = middle[z]
         rest += middle[z]
@@ -186,7 +188,7 @@ def _settle(
             if held == room:
                 _heapify(heap)
         elif _worse(_get(heap, 0), entry):
-            _sink(heap, room, np.int64(0), entry)
+            _sink(heap, room, _ZERO, entry)
         floor = heap[0, 0] if held == room else 0.0
     return held
 
@@ -243,4 +245,4 @@ def _sort(heap: np.ndarray) -> None:
     for last in range(len(heap) - 1, 0, -1):
         entry = _get(heap, last)
         _put(heap, last, _get(heap, 0))
-        _sink(heap, last, np.int64(0), entry)
+        _sink(heap, last, _ZERO, entry)

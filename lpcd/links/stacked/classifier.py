@@ -16,7 +16,8 @@ from lpcd.ops.random import derive, uniform_grid
 
 _NETWORKS, _HIDDEN, _BATCH = 2, (64, 32), 256
 _RATE, _WARM_UP, _DECAY = 0.01, 10, 0.1
-_EPOCHS, _MOST_STEPS = 8, 600
+# Times the root of the number of positives. With more steps, the networks learn a small graph's edges by heart.
+_STEPS = 6
 _ROWS_AT_ONCE = 2**14
 
 
@@ -41,7 +42,7 @@ class Classifier:
         """
         (count, inputs), device = features.shape, features.device
         mean, spread = features.mean(0), features.std(0, correction=0).clamp(min=1e-3)
-        scaled, steps = (features - mean) / spread, min(_MOST_STEPS, _EPOCHS * count // _BATCH)
+        scaled, steps = (features - mean) / spread, int(_STEPS * targets.sum() ** 0.5)
         batches = (uniform_grid(derive(seed, "batches"), steps, _NETWORKS * _BATCH, device=device) * count).long()
         weights = _initial_weights(inputs, seed, device)
         drift, power = torch.zeros_like(weights), torch.zeros_like(weights)

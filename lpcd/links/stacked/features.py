@@ -16,7 +16,7 @@ from lpcd.ops.segments import expand, segment_sum
 from lpcd.ops.spmm import spmm
 
 # An end's neighbours are thinned to this many before each is compared with the other end.
-_NEIGHBOURS = 32
+_NEIGHBOURS = 128
 # Columns of the sketch of the walk matrix: the first while nodes plus arcs stay below the limit, else the second.
 _WIDE, _NARROW, _WIDE_LIMIT = 128, 32, 2**22
 _WALK_STEPS = (2, 3, 4, 8, 16)
@@ -31,7 +31,7 @@ def pair_features(graph: GraphBatch, pairs: Tensor, detector: Detector, seed: in
     """
     pairs = pairs.where(graph.degree[pairs[0]] <= graph.degree[pairs[1]], pairs.flip(0))
     plain = graph.unweighted()
-    triangles = Product(plain).at(graph.edge_index).float()
+    triangles = Product(plain, graph.degree <= HUB_DEGREE).along_rows(graph.row, graph.col).float()
     two_steps, shared = _shared_neighbours(plain, pairs, triangles)
     (forward, from_a), (backward, from_b) = (_similar_neighbours(plain, *ends) for ends in (pairs, pairs.flip(0)))
     log_chance = chance_of_drawing(graph, pairs, two_steps, (forward + backward) / 2).log()

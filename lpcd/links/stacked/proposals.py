@@ -15,10 +15,11 @@ from lpcd.ops.random import derive, uniform, uniform_grid
 from lpcd.ops.sampling import sample_non_edges
 
 HUB_DEGREE = 1024
-"""Walks of three steps end at a node of higher degree: being next to it says little, and costs much to follow up."""
+"""Triangles and walks of three steps do not pass a node above this degree: it says little, and costs much."""
 
 _ALL_PAIRS_BELOW = 200
-_CANDIDATES, _CANDIDATES_PER_PAIR = 12_000, 4
+# The shortlist grows with the edges between these bounds, and is at least this many times the pairs asked for.
+_SHORTEST, _LONGEST, _PER_PAIR = 12_000, 100_000, 4
 _WALKS_PER_EDGE, _FEWEST_WALKS, _MOST_WALKS = 16, 2**17, 2**23
 
 
@@ -48,7 +49,7 @@ def candidates(graph: GraphBatch, top: int, seed: int) -> Tensor:
     """
     if graph.num_nodes < _ALL_PAIRS_BELOW:
         return candidate_pairs(graph, 0, _ALL_PAIRS_BELOW)
-    count = max(_CANDIDATES, _CANDIDATES_PER_PAIR * top)
+    count = max(min(graph.num_edges // 4, _LONGEST), _SHORTEST, _PER_PAIR * top)
     return distinct_pairs(
         graph,
         ResourceAllocation().best_non_edges(graph, count // 2, seed).pairs,
@@ -69,10 +70,11 @@ def _most_walked(graph: Graph, count: int, seed: int) -> Tensor:
 
 
 def _walk_ends(graph: Graph, count: int, steps: int, seed: int) -> Tensor:
-    luck = uniform_grid(derive(seed, "walks", steps), steps, count, device=graph.device)
-    arcs = (luck[0] * len(graph.col)).long()
+    # One number has bits enough for a whole walk: each choice takes its integer part, and hands on the fraction.
+    luck = uniform_grid(derive(seed, "walks", steps), count, device=graph.device).mul_(len(graph.col))
+    arcs = luck.long()
     last = here = graph.col[arcs]
-    for turn in luck[1:]:
-        last, here = here, graph.col[graph.rowptr[here] + (turn * graph.degree[here]).long()]
+    for _ in range(steps - 1):
+        last, here = here, graph.col[graph.rowptr[here] + luck.frac_().mul_(graph.degree[here]).long()]
     ends = torch.stack([graph.row[arcs], here])
     return ends if steps == 2 else ends[:, graph.degree[last] <= HUB_DEGREE]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from math import log
+from math import ceil, log
 from typing import ClassVar
 
 import torch
@@ -25,6 +25,9 @@ MAX_EDGES = 20_000_000
 _PARTS = 10
 # Proposals drawn for each hidden edge, and at least in each fold.
 _DRAWS_PER_EDGE, _FEWEST_DRAWS = 3, 1000
+# Communities and sketches are random, so a graph that can afford several folds is scored this many times.
+_VIEWS = 3
+_SCALE_DRAWS = 4000
 _PAIRS_AT_ONCE = 2**20
 
 
@@ -51,7 +54,7 @@ class Stacked(Procedure):
         for index, graph in self._members(graphs):
             if len(own := (owner == index).nonzero().squeeze(1)):
                 ends, classifier = graphs.local[pairs[:, own]].sort(0).values, self._train(graph, seed)
-                scores[own] = self._chances(self._held_out_log_odds(classifier, graph, ends, seed))
+                scores[own] = _chances(self._held_out_log_ratios(classifier, graph, ends, seed))
         return scores
 
     def best_non_edges(self, graphs: GraphBatch, top: int | Tensor, seed: int) -> ScoredPairs:
@@ -61,56 +64,87 @@ class Stacked(Procedure):
             pairs = candidates(graph, counts[index], seed)
             # The stable sort below then leaves ties in a random order.
             pairs = pairs[:, random_bits(derive(seed, "ties"), *pairs).argsort()]
-            log_odds = self._log_odds(self._train(graph, seed), graph, pairs, seed)
-            found.append(ScoredPairs(pairs + graphs.ptr[index], log_odds).best(counts[index]))
-        pairs, log_odds = (torch.cat(parts, dim=-1) for parts in zip(*found, strict=True))
-        return ScoredPairs(pairs, self._chances(log_odds))
+            log_ratios = self._log_ratios(self._train(graph, seed), graph, pairs, seed)
+            found.append(ScoredPairs(pairs + graphs.ptr[index], log_ratios).best(counts[index]))
+        pairs, log_ratios = (torch.cat(parts, dim=-1) for parts in zip(*found, strict=True))
+        return ScoredPairs(pairs, _chances(log_ratios))
 
     def _members(self, graphs: GraphBatch) -> Iterator[tuple[int, GraphBatch]]:
         refuse_above(int(graphs.edge_counts.max()), MAX_EDGES, "edges", "stacked", instead="resource_allocation")
         return enumerate(map(with_tamed_weights, track(graphs, "Stacked")))
+
+    def _folds(self, graph: GraphBatch) -> int:
+        return min(_PARTS, ceil(self.examples * _PARTS / max(graph.num_edges, 1)))
 
     def _train(self, graph: GraphBatch, seed: int) -> Classifier | None:
         """Fit the correction that turns the proposals' density into that of hidden edges; None for a few edges."""
         hidden = graph.num_edges // _PARTS
         if not hidden:
             return None
-        folds, kept = min(_PARTS, -(-self.examples // hidden)), min(hidden, self.examples)
+        kept = min(hidden, self.examples)
         draws = max(_DRAWS_PER_EDGE * kept, _FEWEST_DRAWS)
         order = random_bits(derive(seed, "folds"), *graph.edges).argsort()
         emphasis = _emphasis(graph)
         features, targets, counts = [], [], []
-        for fold, part in enumerate(track(order.split(hidden)[:folds], "Stacked folds")):
+        for fold, part in enumerate(track(order.split(hidden)[: self._folds(graph)], "Stacked folds")):
             rest = graph.remove_edges(graph.edges[:, part])
-            drawn = draw_pairs(rest, draws, derive(seed, fold))
-            pairs = torch.cat([graph.edges[:, part[:kept]], drawn[:, ~graph.has_edges(drawn)].sort(0).values], dim=1)
+            drawn = _drawn_non_edges(graph, rest, draws, derive(seed, fold))
+            pairs = torch.cat([graph.edges[:, part[:kept]], drawn], dim=1)
             features.append(pair_features(rest, pairs, self.detector, derive(seed, fold))[0])
             targets.append((torch.arange(pairs.shape[1], device=graph.device) < kept).float())
             counts += [emphasis[part[:kept]], torch.ones_like(targets[-1][kept:])]
         return Classifier.fit(torch.cat(features), torch.cat(targets), torch.cat(counts), log(kept / draws), seed)
 
-    def _log_odds(self, classifier: Classifier | None, graph: GraphBatch, pairs: Tensor, seed: int) -> Tensor:
-        """Give the log of the missing edges per non-edge like this pair, were as many edges missing as are seen."""
-        parts = []
-        for some in pairs.split(_PAIRS_AT_ONCE, dim=1):
-            features, log_chance = pair_features(graph, some, self.detector, seed)
-            parts.append(log_chance + log(max(graph.num_edges, 1)) + (classifier(features) if classifier else 0))
-        return torch.cat(parts)
+    def _log_ratios(self, classifier: Classifier | None, graph: GraphBatch, pairs: Tensor, seed: int) -> Tensor:
+        """Give the log of the expected number of missing edges per non-edge like each pair.
 
-    def _held_out_log_odds(self, classifier: Classifier | None, graph: GraphBatch, pairs: Tensor, seed: int) -> Tensor:
+        The classifier saw sparser graphs than this one, so it sets only the proportions. The scale is the one at which
+        the chances of all non-edges, estimated from a sample, add up to the edges that ``missing_rate`` implies.
+        """
+        drawn = _drawn_non_edges(graph, graph, _SCALE_DRAWS if graph.num_edges else 0, derive(seed, "scale"))
+        chunks = torch.cat([drawn, pairs], dim=1).split(_PAIRS_AT_ONCE, dim=1)
+        log_chance, correction = torch.cat([self._assess(classifier, graph, some, seed) for some in chunks], dim=1)
+        relative, sampled = log_chance + correction, drawn.shape[1]
+        missing = graph.num_edges * self.missing_rate / (1 - self.missing_rate)
+        stands_for = (-log_chance[:sampled]).exp() / _SCALE_DRAWS
+        return relative[sampled:] + _shift_to_total(relative[:sampled], stands_for, missing)
+
+    def _assess(self, classifier: Classifier | None, graph: GraphBatch, pairs: Tensor, seed: int) -> Tensor:
+        """Give the log of each pair's chance as a proposal, and the classifier's correction to it, ``(2, P)``."""
+        views = []
+        for view in range(min(_VIEWS, self._folds(graph))):
+            features, log_chance = pair_features(graph, pairs, self.detector, derive(seed, "view", view))
+            views.append(torch.stack([log_chance, classifier(features) if classifier else 0 * log_chance]))
+        return torch.stack(views).mean(0)
+
+    def _held_out_log_ratios(
+        self, classifier: Classifier | None, graph: GraphBatch, pairs: Tensor, seed: int
+    ) -> Tensor:
         """Score the pairs that are edges a part at a time, with that part hidden."""
-        log_odds = torch.empty_like(pairs[0], dtype=torch.float32)
-        is_edge = graph.has_edges(pairs)
-        parts = (random_bits(derive(seed, "parts"), *pairs) % _PARTS).where(is_edge, -1)
+        log_ratios = torch.empty_like(pairs[0], dtype=torch.float32)
+        parts = (random_bits(derive(seed, "parts"), *pairs) % _PARTS).where(graph.has_edges(pairs), -1)
         for part in parts.unique().tolist():
             chosen = pairs[:, parts == part]
-            log_odds[parts == part] = self._log_odds(classifier, graph.remove_edges(chosen), chosen, seed)
-        return log_odds
+            log_ratios[parts == part] = self._log_ratios(classifier, graph.remove_edges(chosen), chosen, seed)
+        return log_ratios
 
-    def _chances(self, log_odds: Tensor) -> Tensor:
-        """Scale to the missing rate. The ratio x estimates a chance, so it is capped smoothly: x / ⁴√(1 + x⁴)."""
-        log_ratio = log_odds.double() + log(self.missing_rate / (1 - self.missing_rate))
-        return (torch.nn.functional.logsigmoid(4 * log_ratio) / 4).exp().float()
+
+def _drawn_non_edges(graph: GraphBatch, rest: GraphBatch, draws: int, seed: int) -> Tensor:
+    drawn = draw_pairs(rest, draws, seed)
+    return drawn[:, ~graph.has_edges(drawn)].sort(0).values
+
+
+def _chances(log_ratios: Tensor) -> Tensor:
+    """A ratio x estimates a chance, so it is capped smoothly: x / ⁴√(1 + x⁴)."""
+    return (torch.nn.functional.logsigmoid(4 * log_ratios.double()) / 4).exp().float()
+
+
+def _shift_to_total(log_ratios: Tensor, stands_for: Tensor, total: float) -> Tensor:
+    """Bisect for the shift at which the chances, each counted ``stands_for`` times, add up to ``total``."""
+    shift = log_ratios.new_zeros(())
+    for halving in range(20):
+        shift = shift + 2 ** (5 - halving) * (2 * (stands_for @ _chances(log_ratios + shift) < total) - 1)
+    return shift
 
 
 def _emphasis(graph: GraphBatch) -> Tensor:
