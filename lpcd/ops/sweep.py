@@ -18,7 +18,7 @@ from torch import Tensor
 
 from lpcd.core.graph import offsets
 from lpcd.ops.compiled import in_parallel, kernel
-from lpcd.ops.segments import best_per_group, expand, group_sum, segment_sum
+from lpcd.ops.segments import segment_sum
 
 WIDTH = 4
 """How many labels a belief or a message holds."""
@@ -27,14 +27,17 @@ ONE = 2**24
 
 _NEGLIGIBLE = 1e-4
 _HUGE = 1e150
+_LOG_UNIT = 2**34
+_LAST_LABEL = 2**31 - 1
 _ARCS_PER_TASK = 20_000
 
 
 class Phase(NamedTuple):
-    """Nodes that are updated at once, and the boundaries of their arcs when laid end to end."""
+    """Nodes that are updated at once, the boundaries of their arcs when laid end to end, and how many those are."""
 
     nodes: Tensor
     bounds: Tensor
+    size: int
 
 
 @dataclass(eq=False, kw_only=True)
@@ -76,7 +79,8 @@ def phases_of(degree: Tensor, phase: Tensor, active: Tensor) -> list[Phase]:
     """Group the ``active`` nodes that have an edge by their ``phase``, a number below 256. All are ``(N,)``."""
     nodes = (active & (degree > 0)).nonzero().squeeze(1)
     groups = nodes[phase[nodes].byte().argsort(stable=True)].split(torch.bincount(phase[nodes]).tolist())
-    return [Phase(group, offsets(degree[group])) for group in groups if len(group)]
+    sizes = degree.new_zeros(len(groups)).index_add_(0, phase[nodes], degree[nodes]).tolist() if len(nodes) else []
+    return [Phase(group, offsets(degree[group]), size) for group, size in zip(groups, sizes, strict=False) if size]
 
 
 def sweep(field: Field, phases: list[Phase]) -> None:
@@ -89,44 +93,47 @@ def sweep_tensors(field: Field, phases: list[Phase]) -> None:
         _update_tensors(field, *phase)
 
 
-def _update_tensors(field: Field, nodes: Tensor, bounds: Tensor) -> None:
-    degree, rows = bounds.diff(), len(field.totals)
-    source, place = expand(degree)
-    arcs = field.rowptr[nodes][source] + place
+def _update_tensors(field: Field, nodes: Tensor, bounds: Tensor, size: int) -> None:
+    """Every shape is known beforehand, so the host never waits for the device."""
+    degree, slots = bounds.diff(), torch.arange(size, device=nodes.device)
+    source = torch.repeat_interleave(degree, output_size=size)
+    arcs = (field.rowptr[nodes] - bounds[:-1])[source] + slots
     labels, excess = field.messages[field.reverse[arcs]].unbind(1)
-    prior, old, heard = field.prior[arcs].double(), field.beliefs[nodes], excess > 0
+    prior, old, whole = field.prior[arcs].double(), field.beliefs[nodes], field.totals[field.region[nodes]]
 
-    # A cell is a node and a label that one of its neighbours names.
-    cells, cell = (source[:, None] * rows + labels)[heard].unique(return_inverse=True)
-    node, label = cells // rows, cells % rows
-    own, whole = field.totals[label].double(), field.totals[field.region[nodes]].double()
-    d = degree[node].double()
-    mine = (old[node, 1] * (old[node, 0] == label[:, None])).sum(1)
-    share = own[:, 0] / whole[node, 0].clamp(min=1)
-    gain = (whole[node, 1] - d * old[:, 1].sum(1)[node]).maximum(d * ONE) / (own[:, 1] - d * mine).maximum(d * ONE)
-
+    # What each entry of each message says about its label.
+    units, own = (degree * ONE)[source, None], field.totals[labels]
+    mine = (old[source, 1, None] * (old[source, 0, None] == labels[..., None])).sum(2) * degree[source, None]
+    gain = (whole[:, 1] - degree * old[:, 1].sum(1))[source, None].maximum(units).double()
+    gain = gain / (own[..., 1] - mine).maximum(units)
+    share = own[..., 0].double() / whole[source, :1].clamp(min=1)
     base = 1 - prior * excess.sum(1) / ONE
-    factor = torch.ones_like(excess, dtype=torch.float64)
-    factor[heard] += ((prior / base / ONE)[:, None] * excess)[heard] * gain[cell]
-    log_weight = group_sum(factor[heard].log(), cell, len(cells))
-    top = base.new_zeros(len(nodes)).scatter_reduce(0, node, log_weight, "amax")
-    flat, weight = (-top).exp(), share * (log_weight - top[node]).exp()
-    surplus = weight - share * flat[node]
-    total = flat + group_sum(surplus, node, len(nodes))
+    factor = 1 + (prior / base / ONE)[:, None] * excess * gain
 
-    units = (surplus / total[node] * ONE).int()
-    kept = best_per_group(units, node, WIDTH)
-    kept = kept[units[kept] > _NEGLIGIBLE * ONE]
-    at = expand(torch.bincount(node[kept], minlength=len(nodes)))
-    new = torch.zeros_like(old)
-    new[:, 0][at], new[:, 1][at] = label[kept].int(), units[kept]
-    held = base.new_zeros(len(nodes), 2, WIDTH)
-    held[:, 0][at], held[:, 1][at] = weight[kept], (share * flat[node])[kept]
+    # The entries that tell one node of one label form a cell, for which the first of them stands.
+    keys, order = (source[:, None] * len(field.totals) + labels).flatten().sort(stable=True)
+    first = torch.empty_like(order).scatter_(0, order, order[torch.searchsorted(keys, keys)])
+    logs = torch.zeros_like(first).index_add_(0, first, (factor.log().flatten() * _LOG_UNIT).round().long())
+    log_weight = logs[first].view_as(factor).double() / _LOG_UNIT
+    top = base.new_zeros(len(nodes)).scatter_reduce_(0, source, log_weight.amax(1), "amax")
+    flat = (-top).exp()
+    weight, floor = share * (log_weight - top[source, None]).exp(), share * flat[source, None]
+    surplus = (weight - floor) * (logs > 0).view_as(weight)
+    total = flat + segment_sum(surplus.sum(1), bounds)
+
+    # Cells rank by excess and then by the lower label, in one integer.
+    rank = (surplus / total[source, None] * ONE).long() << 32 | (_LAST_LABEL - labels)
+    new, held = torch.zeros_like(old), base.new_zeros(len(nodes), 2, WIDTH)
+    for k in range(WIDTH):
+        best = torch.zeros_like(nodes).scatter_reduce_(0, source, rank.amax(1), "amax")
+        kept = best >> 32 > _NEGLIGIBLE * ONE
+        new[:, 0, k], new[:, 1, k] = (_LAST_LABEL - (best & _LAST_LABEL)) * kept, (best >> 32) * kept
+        chosen = (rank == best[source, None]) & kept[source, None]
+        held[:, :, k] = segment_sum((torch.stack([weight, floor], dim=1) * chosen[:, None]).sum(2), bounds)
+        rank = rank * ~chosen
 
     # Each neighbour is told the belief with its own message divided out.
-    removed = torch.zeros_like(factor)
-    removed[heard] = weight[cell] * (1 - 1 / factor[heard])
-    cavity = (total[source] - removed.sum(1)).maximum(flat[source])
+    cavity = (total[source] - (weight * (1 - 1 / factor)).sum(1)).maximum(flat[source])
     divisor = torch.where(new[source, 0, :, None] == labels[:, None], factor[:, None], 1).amax(2)
     told = (held[source, 0] / divisor - held[source, 1]) / cavity[:, None]
     field.messages[arcs] = torch.stack([new[source, 0], (told.clamp(0, 1) * ONE).int()], dim=1)

@@ -74,7 +74,7 @@ class EdgePrior:
             chance = (features @ coefficients[..., None]).squeeze(2).sigmoid()
             gradient = ((target - chance)[:, None] @ features).squeeze(1) - coefficients
             curvature = features.mT @ (features * (chance * (1 - chance))[..., None]) + ridge
-            coefficients = coefficients + torch.linalg.solve(curvature, gradient).clamp(-1, 1)
+            coefficients = coefficients + torch.linalg.solve_ex(curvature, gradient).result.clamp(-1, 1)
         return coefficients
 
     @cached_property

@@ -8,7 +8,7 @@ import torch
 
 from lpcd.core import GraphBatch, InputError, Partition, Procedure
 from lpcd.core.limits import refuse_above
-from lpcd.core.procedure import Count, Positive, ShareBelowOne
+from lpcd.core.procedure import Count, NonNegative, Positive, ShareBelowOne
 from lpcd.methods.joint.division import Division, divide_freely, divide_into, rescaled, with_guesses
 from lpcd.methods.joint.edges import JointFit
 from lpcd.methods.joint.search import Search
@@ -35,6 +35,8 @@ class Joint(Procedure):
         starts: The most starting partitions to refine. Large graphs get fewer.
         rounds: The most rounds of expectation-maximisation, each of two sweeps.
         degree_effect: Whether the degrees of an edge's ends bear on its chance of being a community edge.
+        pooling: How much say runs other than the best have; 0 gives them none.
+        spectral: Whether to turn to eigenvectors where the greedy starts lead to no evidence.
     """
 
     n_communities: Count | None = None
@@ -43,6 +45,8 @@ class Joint(Procedure):
     starts: Count = 10
     rounds: Count = 15
     degree_effect: bool = True
+    pooling: NonNegative = 1.0
+    spectral: bool = True
 
     uses_weights: ClassVar[bool] = True
 
@@ -53,7 +57,7 @@ class Joint(Procedure):
 
     def __call__(self, graphs: GraphBatch, seed: int) -> Partition:
         refuse_above(int(graphs.edge_counts.max()), MAX_EDGES, "edges", "joint", instead="leiden")
-        search = Search(starts=self.starts, rounds=self.rounds, degree_effect=self.degree_effect, seed=seed)
+        search = Search(self.starts, self.rounds, self.degree_effect, self.pooling, self.spectral, seed)
         parts = [self._divide(group, search) for group in _groups(graphs, search)]
         found = Division(*map(torch.cat, zip(*parts, strict=True)))
         fits = [
@@ -78,7 +82,9 @@ class Joint(Procedure):
         component = connected_components(graphs)
         if self.n_communities is not None:
             return _renumbered(graphs, divide_into(graphs, component, self.n_communities, search))
-        found = with_guesses(graphs, component, divide_freely(graphs, component, search), search.seed)
+        found = divide_freely(graphs, component, search)
+        if self.spectral:
+            found = with_guesses(graphs, component, found, search.seed)
         if self.resolution != 1:
             found = rescaled(graphs, component, found, self.resolution, search)
         return _renumbered(graphs, found)

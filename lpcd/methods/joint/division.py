@@ -98,17 +98,14 @@ def with_guesses(graphs: GraphBatch, component: Tensor, found: Division, seed: i
 
 def _divide_exactly(graphs: GraphBatch, counts: list[int], search: Search) -> Found:
     found = search(graphs, graphs.member, list(counts))
-    labels, confidence = found.likeliest[:, 0], found.probabilities[:, 0].clone()
-    # A community that the runs dissolved gets its first members back, which may in turn empty another.
-    while (lost := ~torch.isin(found.start, labels)).any():
-        labels = torch.where(lost, found.start, labels)
-    labels, moved = labels.clone(), labels != found.likeliest[:, 0]
+    labels, confidence = _restored(found.likeliest[:, 0], found.start), found.probabilities[:, 0].clone()
+    moved = labels != found.likeliest[:, 0]
     confidence[moved] = (found.probabilities * (found.likeliest == labels[:, None])).sum(1)[moved]
 
     for at in (~found.significant).nonzero().squeeze(1).tolist():
         own, count = slice(*graphs.ptr[at : at + 2].tolist()), counts[at]
         moved[own], confidence[own] = True, _guessed(count)
-        if graphs.sizes[at] <= SMALL:
+        if search.spectral and graphs.sizes[at] <= SMALL:
             guess = RegularizedSpectral(n_communities=count)(graphs[at], search.seed).labels
             if guess.max() + 1 == count:
                 labels[own] = labels[own].unique()[guess]
@@ -116,6 +113,16 @@ def _divide_exactly(graphs: GraphBatch, counts: list[int], search: Search) -> Fo
     likeliest, probabilities = found.likeliest.masked_fill(moved[:, None], -1), found.probabilities * ~moved[:, None]
     likeliest[:, 0], probabilities[:, 0] = labels, confidence
     return found._replace(likeliest=likeliest, probabilities=probabilities)
+
+
+def _restored(labels: Tensor, start: Tensor) -> Tensor:
+    """Split each community that the runs dissolved off the one that took most of it. That may in turn empty another."""
+    labels, width = labels.clone(), int(start.max()) + 1
+    while (lost := ~torch.isin(start, labels)).any():
+        pieces = start * width + labels
+        kinds, sizes = pieces[lost].unique(return_counts=True)
+        labels = torch.where(torch.isin(pieces, kinds[best_per_group(sizes, kinds // width, 1)]), start, labels)
+    return labels
 
 
 def _guessed(count: int) -> float:

@@ -35,7 +35,7 @@ class JointFit:
     """What ``joint`` fitted to one graph. The edge rankings are computed when first asked for.
 
     A pair's expected number of observed edges is a sum over four ``sources``: its community, the closing of triangles,
-    a background that follows the degrees, and spurious edges that fall on all pairs alike.
+    a background that follows the degrees, and spurious edges that all but ignore them.
 
     Attributes:
         likeliest: Each node's likeliest communities, padded with -1, ``(N, k)``.
@@ -111,7 +111,7 @@ class JointFit:
     def _densities(self, pairs: Tensor) -> Tensor:
         """Give each source's chance of choosing each pair ``(2, P)`` when it places one edge, ``(P, 4)``."""
         graph, (source, target) = self.graph, pairs
-        degree, edges, size = graph.degree.double(), max(graph.num_edges, 1), graph.num_nodes
+        degree, edges = graph.degree.double(), max(graph.num_edges, 1)
         product = degree[source] * degree[target] / edges
         together = torch.zeros_like(product)
         others = self.likeliest[target]
@@ -120,7 +120,9 @@ class JointFit:
             together += chances[source] * shared
         paths = (degree - 1).clamp(min=0).sum() / 2
         closure = ResourceAllocation().product(graph).at(pairs) / paths.clamp(min=1)
-        uniform = torch.full_like(product, 2 / max(size * (size - 1), 1))
+        # A node is in the graph because it has a true edge, so its only edge is not suspect.
+        exposed = 1 - 0.5 ** (degree - 1).clamp(min=0)
+        uniform = 2 * exposed[source] * exposed[target] / exposed.sum().square().clamp(min=1)
         return torch.stack([product * together, closure, product / (2 * edges), uniform], dim=1)
 
     @cached_property

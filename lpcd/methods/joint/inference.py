@@ -47,13 +47,18 @@ def infer(graphs: GraphBatch, region: Tensor, start: Tensor, rounds: int, degree
     """Refine the communities ``start`` ``(N,)``, which divide each ``region`` ``(N,)``. Both count across the batch."""
     prior = EdgePrior.of(graphs, degree_effect)
     coefficients = prior.initial(_community_edges(graphs, region, start))
-    field = _first_field(graphs, region, start, prior.chances(coefficients))
+    field = first_field(graphs, region, start)
     phase = random_bits(seed, graphs.local) % _PHASES
     running = graphs.edge_counts > 0
     evidence = torch.full_like(running, -torch.inf, dtype=torch.float64)
+    phases, active = [], None
     for _ in track(range(rounds), "Joint"):
         # A member that has stopped is left as it is, so the rest of the batch cannot change its result.
-        phases = phases_of(graphs.degree, phase, running[graphs.member])
+        if (count := int(running.sum())) != active:
+            phases, active = phases_of(graphs.degree, phase, running[graphs.member]), count
+        if not active:
+            break
+        field.prior = prior.chances(coefficients)
         for _ in range(_SWEEPS_PER_ROUND):
             sweep(field, phases)
         coefficients = torch.where(running[:, None], prior.refitted(coefficients, field.posterior), coefficients)
@@ -61,9 +66,6 @@ def infer(graphs: GraphBatch, region: Tensor, start: Tensor, rounds: int, degree
         running &= (evidence - before).abs() > _RELATIVE_CHANGE * evidence.abs() + _NOISE_SHARE * noise(
             graphs.node_counts
         )
-        if not running.any():
-            break
-        field.prior = prior.chances(coefficients)
     labels, excess = field.beliefs.unbind(1)
     inside = segment_sum(field.posterior.double(), graphs.rowptr[graphs.ptr]) / (2 * graphs.edge_counts).clamp(min=1)
     # A node that its neighbours tell nothing keeps its start.
@@ -79,7 +81,7 @@ def _community_edges(graphs: GraphBatch, region: Tensor, labels: Tensor) -> Tens
     return ((inside - expected) / (bounds.diff() - expected).clamp(min=1)).clamp(0.2, 0.95)
 
 
-def _first_field(graphs: GraphBatch, region: Tensor, start: Tensor, prior: Tensor) -> Field:
+def first_field(graphs: GraphBatch, region: Tensor, start: Tensor) -> Field:
     communities = int(start.max()) + 1
     beliefs = torch.zeros(graphs.num_nodes, 2, WIDTH, dtype=torch.int32, device=graphs.device)
     beliefs[:, 0, 0], beliefs[:, 1, 0] = start, int(_FIRST_BELIEF * ONE) * (graphs.degree > 0)
@@ -87,11 +89,11 @@ def _first_field(graphs: GraphBatch, region: Tensor, start: Tensor, prior: Tenso
         rowptr=graphs.rowptr,
         reverse=graphs.col.int().argsort(stable=True),
         region=communities + region,
-        prior=prior,
+        prior=torch.zeros_like(graphs.col, dtype=torch.float32),
         beliefs=beliefs,
         messages=beliefs.index_select(0, graphs.row),
         totals=start.new_zeros(communities + int(region.max()) + 1, 2),
-        posterior=prior.clone(),
+        posterior=torch.zeros_like(graphs.col, dtype=torch.float32),
         evidence=torch.zeros_like(start, dtype=torch.float64),
     )
     field.tally(torch.arange(graphs.num_nodes, device=graphs.device), beliefs, 1)

@@ -18,18 +18,19 @@ class Pooled(NamedTuple):
     best_copy: Tensor
 
 
-def pool(runs: Runs, copy_region: Tensor, original: Tensor, region: Tensor) -> Pooled:
+def pool(runs: Runs, copy_region: Tensor, original: Tensor, region: Tensor, temperature: float) -> Pooled:
     """Average the runs' beliefs, in the communities of each region's best run, with weights that follow the evidence.
 
     Args:
         copy_region: The region of each node of the runs, numbered across them, ``(M,)``.
         original: The node that each of those copies, ``(M,)``.
         region: The region of each original node, ``(N,)``.
+        temperature: The shortfall in evidence, in units of its noise, that divides a run's weight by e.
     """
     size, evidence = torch.bincount(copy_region), group_sum(runs.evidence, copy_region, 0)
     home = torch.zeros_like(size).scatter_(0, copy_region, region[original])
     best = best_per_group(evidence, home, 1)
-    weight = ((evidence - evidence[best][home]) / noise(size)).exp()
+    weight = ((evidence - evidence[best][home]) / (temperature * noise(size) + 1e-9)).exp()
     # The weights add up to less than 1, by the part of the best evidence that a random graph could have given.
     most = evidence[best].clamp(min=1e-3)
     weight = weight * (most / (most + noise(size[best]) / 2) / group_sum(weight, home, 0))[home]

@@ -22,7 +22,7 @@ SMALL = 200
 """Up to this many nodes, even real communities can leave too little evidence to be told from chance."""
 
 # A graph gets as many starts as fit into this many edges, and at least one.
-_EDGE_BUDGET = 400_000
+_EDGE_BUDGET = 200_000
 
 
 class Found(NamedTuple):
@@ -46,13 +46,15 @@ class Found(NamedTuple):
     parameters: Tensor
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class Search:
     """The effort to spend; ``Joint`` documents the settings."""
 
     starts: int
     rounds: int
     degree_effect: bool
+    pooling: float
+    spectral: bool
     seed: int
 
     def __call__(self, graphs: GraphBatch, region: Tensor, counts: list[int | None]) -> Found:
@@ -70,7 +72,7 @@ class Search:
         retry = False
         for graph, own, count, settled, starts in zip(graphs, regions, counts, significant, proposals, strict=True):
             nodes = np.flatnonzero(own == np.bincount(own).argmax())
-            if len(nodes) > SMALL and not settled[nodes[0]]:
+            if self.spectral and len(nodes) > SMALL and not settled[nodes[0]]:
                 labels = _spectral(graph, nodes, count, self.seed)
                 if labels is not None:
                     starts[-1, nodes] = starts[-1].max() + 1 + labels
@@ -89,7 +91,7 @@ class Search:
         start = _across(copies, start)
 
         runs = infer(copies, copy_region, start, self.rounds, self.degree_effect, derive(self.seed, "phases"))
-        likeliest, probabilities, best = pool(runs, copy_region, original, region)
+        likeliest, probabilities, best = pool(runs, copy_region, original, region, self.pooling)
         evidence = group_sum(runs.evidence[best], region, 0)
         run = copies.member[best[graphs.ptr[:-1] + graphs.pad(graphs.degree).argmax(1)]]
         parameters = torch.column_stack([runs.community_edges[run], runs.coefficients[run, 1:]])

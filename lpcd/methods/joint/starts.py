@@ -16,6 +16,8 @@ from lpcd.ops.random import derive
 _COARSEST = 0.3
 # A single partition pays in full for labels that the evidence, a sum over partitions, would leave open.
 _LABEL_COST = 0.6
+# A start that trails the best by more than this, in nats per node, is not worth refining.
+_HOPELESS = 0.6
 
 
 class Candidate(NamedTuple):
@@ -32,12 +34,12 @@ def propose(graph: GraphBatch, region: np.ndarray, count: int | None, starts: in
     Labels count from 0 in each. With a ``count``, the graph is one region and each partition has that many.
     """
     nodes = _single_nodes(graph, region)
-    found = [candidate for descent in range(starts) for candidate in _descend(nodes, descent, starts, seed)]
+    found = _candidates(nodes, starts, seed)
     if count is not None:
         finer = [candidate for candidate in found if candidate.counts[0] >= count]
         found = finer or [_candidate(nodes, np.arange(len(region), dtype=np.int32))]
     counts, scores = np.stack([c.counts for c in found]), np.stack([c.scores for c in found])
-    chosen = _shortlist(counts, scores, starts)
+    chosen = _shortlist(counts, scores, np.bincount(region), starts)
     if count is not None:
         found = {at: _merged_to(nodes, found[at].labels, count) for at in chosen[:, 0]}
     else:
@@ -60,6 +62,10 @@ def _single_nodes(graph: GraphBatch, region: np.ndarray) -> Groups:
         weight /= weight.mean()
         volume = np.bincount(graph.row.cpu().numpy(), weight, graph.num_nodes)
     return Groups(rowptr, col, weight, np.column_stack([np.ones(len(volume)), volume, np.zeros(len(volume))]), region)
+
+
+def _candidates(nodes: Groups, descents: int, seed: int) -> list[Candidate]:
+    return [candidate for descent in range(descents) for candidate in _descend(nodes, descent, descents, seed)]
 
 
 def _descend(nodes: Groups, descent: int, descents: int, seed: int) -> Iterator[Candidate]:
@@ -106,15 +112,16 @@ def _candidate(groups: Groups, labels: np.ndarray) -> Candidate:
     return Candidate(labels, np.bincount(region), np.bincount(region, fit) + volume / 2 * np.log1p(-share))
 
 
-def _shortlist(counts: np.ndarray, scores: np.ndarray, starts: int) -> np.ndarray:
+def _shortlist(counts: np.ndarray, scores: np.ndarray, size: np.ndarray, starts: int) -> np.ndarray:
     """Index each region's best candidates ``(T, C)``: the best of each scale first, then the second best, and so on."""
     order = np.argsort(-scores, axis=0, kind="stable")
     scale, scores = (np.take_along_axis(table, order, 0) for table in (np.round(3 * np.log(counts)), scores))
     # An undivided region is the null model, and an equal score marks the same partition again.
     useless = (scale == 0) | (np.abs(np.diff(scores, axis=0, prepend=np.inf)) < 1e-6)
+    useless |= scores < scores[0] - _HOPELESS * size
     place = np.stack([((scale[:at] == scale[at]) & ~useless[:at]).sum(0) for at in range(len(scale))])
     place[useless] = len(scale)
-    wanted = np.clip((~useless).sum(0).max(), 1, starts)
+    wanted = np.clip(round(np.average((~useless).sum(0), weights=size)), 1, starts)
     return np.take_along_axis(order, np.argsort(place, axis=0, kind="stable")[:wanted], 0)
 
 
