@@ -5,17 +5,32 @@ import torch
 
 from lpcd.core import Graph
 from lpcd.ops.components import connected_components
+from lpcd.ops.segments import expand
 
 BIPARTITE = (
     "This graph is bipartite: its edges run only between two sides. The models expect ties within groups, so they do "
     "not suit it. Project it onto one side first."
 )
+_LEVELS, _WIDTH = 12, 500
 
 
 def is_bipartite(graph: Graph) -> bool:
-    # Most graphs show an odd cycle among their few busiest nodes, which saves a search of the whole.
-    busiest = graph.degree.topk(min(graph.num_nodes, 2000)).indices.sort().values
-    return _two_colourable(graph.subgraph(busiest)) and _two_colourable(graph)
+    return not _odd_cycle_near_hub(graph) and _two_colourable(graph)
+
+
+def _odd_cycle_near_hub(graph: Graph) -> bool:
+    """Most graphs soon show an edge within one level of a breadth-first search, which saves searching the whole."""
+    level, frontier = torch.full_like(graph.degree, -1), graph.degree.argmax()[None]
+    for depth in range(_LEVELS):
+        level[frontier] = depth
+        frontier = frontier[:_WIDTH]
+        owner, step = expand(graph.degree[frontier])
+        reached = graph.col[graph.rowptr[frontier][owner] + step]
+        # Two walks of one length from the hub, and an edge between their ends, close an odd walk.
+        if (level[reached] == depth).any():
+            return True
+        frontier = reached[level[reached] < 0].unique()
+    return False
 
 
 def _two_colourable(graph: Graph) -> bool:

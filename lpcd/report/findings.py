@@ -14,9 +14,11 @@ from lpcd.data.edges import counted
 
 DOUBTFUL_BELOW = 0.7
 
+Level = Literal["high", "fair", "low", "unknown"]
+
 
 class Trust(NamedTuple):
-    level: Literal["high", "fair", "low", "unknown"]
+    level: Level
     headline: str
     reasons: list[str]
 
@@ -93,7 +95,7 @@ class Findings:
             )
         else:
             mean, doubtful = float(self.confidence[connected].mean()), int(self.doubtful.sum())
-            verdict = Trust(*next(words for least, *words in _VERDICTS if mean >= least), reasons)
+            verdict = next(Trust(level, words, reasons) for least, level, words in _VERDICTS if mean >= least)
             if len(shares) > 1:
                 reasons.append(
                     f"By the model's own estimate, {_percent(mean)} of the nodes are placed right. "
@@ -121,7 +123,7 @@ class Findings:
         return verdict
 
 
-_VERDICTS: list[Any] = [
+_VERDICTS: list[tuple[float, Level, str]] = [
     (0.9, "high", "The communities are clear"),
     (DOUBTFUL_BELOW, "fair", "The cores are clear, the borders less so"),
     (0, "low", "These communities are uncertain"),

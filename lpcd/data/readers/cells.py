@@ -48,7 +48,7 @@ def as_cells(texts: Iterable[str]) -> np.ndarray:
 
 def distinct(cells: np.ndarray) -> tuple[np.ndarray, list[str]]:
     """Number the cells by first appearance, and list the values. Spellings with one ``identity`` are one value."""
-    codes, values = _factorize(cells)
+    codes, values = factorized(cells)
     texts = [value.decode().strip() for value in values.tolist()]
     merged, kept = pd.factorize(np.array([unicodedata.normalize("NFC", text) for text in texts], dtype=object))
     if len(kept) == len(texts):
@@ -56,7 +56,8 @@ def distinct(cells: np.ndarray) -> tuple[np.ndarray, list[str]]:
     return merged[codes], [texts[at] for at in np.unique(merged, return_index=True)[1]]
 
 
-def _factorize(cells: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def factorized(cells: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Do what ``pandas.factorize`` does, without making an object of each cell."""
     if cells.dtype.kind == "S" and cells.itemsize % 8 == 0:
         words = np.ascontiguousarray(cells).view(np.uint64).reshape(len(cells), cells.itemsize // 8)
         hashes = np.zeros(len(cells), np.uint64)
@@ -78,7 +79,10 @@ def as_weights(cells: np.ndarray, decimal: str | None, error: Callable[[str, int
     numbers = None
     if decimal != ",":
         with suppress(ValueError):
-            numbers = cells.astype(np.float64)
+            # Parsing costs more than hashing, and most weights take few values.
+            few = 2 * len(factorized(cells[:50_000])[1]) < min(len(cells), 50_000)
+            codes, values = factorized(cells) if few else (slice(None), cells)
+            numbers = values.astype(np.float64)[codes]
     if numbers is None:
         numbers = _spelled_numbers(cells, decimal, error)
     if len(bad := np.flatnonzero(~np.isfinite(numbers) | (numbers < 0))):

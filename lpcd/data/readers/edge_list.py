@@ -10,7 +10,7 @@ from lpcd.data.edges import counted
 from lpcd.data.readers.cells import as_weights, distinct, is_number, mostly
 from lpcd.data.readers.ends import chosen_column, find_ends
 from lpcd.data.readers.headers import Layout, find_layout, named_weight, states_ends
-from lpcd.data.readers.parsed import Parsed, ReadOptions
+from lpcd.data.readers.parsed import DIRECTED, Parsed, ReadOptions, unused_numbers
 from lpcd.data.readers.table import Body, Table, column_of
 
 _KONECT = re.compile(r"%\s*(sym|asym|bip)\s+(\w+)")
@@ -36,8 +36,8 @@ def read_edge_list(table: Table, options: ReadOptions) -> Parsed:
     if konect and konect[1] == "bip":
         ids, ends = _two_sides(ids, ends)
         notes.append("The file numbers its two kinds of node apart, so their ids now start with left: and right:.")
-    if konect and konect[1] == "asym":
-        notes.append("The file is directed. Direction was ignored.")
+    if (konect and konect[1] == "asym") or _says_directed(table, layout):
+        notes.append(DIRECTED)
 
     weights = None
     if weight is not None and options.weight is None and (body.cells[weight] == b"").all():
@@ -56,11 +56,6 @@ def read_edge_list(table: Table, options: ReadOptions) -> Parsed:
     )
 
 
-def unused_numbers(kind: str, labels: list[str]) -> list[str]:
-    note = f"Left {counted(len(labels), f'numeric {kind}')} unused: {', '.join(labels)}. --weight makes one the weight."
-    return [note] if labels else []
-
-
 def _checked_layout(table: Table, options: ReadOptions) -> Layout:
     sized = options.header is None and _starts_with_sizes(table)
     if sized:
@@ -75,12 +70,12 @@ def _checked_layout(table: Table, options: ReadOptions) -> Layout:
             "found one column, but an edge has two ends. If there are more, pass --separator.", layout.rows[0].line
         )
     # Without a header, rows of several lengths may be lists of neighbours, and reading two cells would lose edges.
-    if layout.names is None and options.source is None and table.separator == " ":
+    if layout.names is None and options.source is None:
         for line, cells in layout.rows:
             if 1 < len(cells) != layout.width:
                 raise table.file.error(
-                    f"this row has {len(cells)} cells, but most have {layout.width}. Correct it, or start it with # if "
-                    "it is a comment. If each row lists a node's neighbours, pass --format adjlist.",
+                    f"this row has {len(cells)} cells, but most have {layout.width}. Correct it, or choose the ends "
+                    "with --source and --target. If each row lists neighbours, pass --format adjlist.",
                     line,
                 )
     return layout
@@ -98,6 +93,12 @@ def _starts_with_sizes(table: Table) -> bool:
         return False
     edges = int(sizes[-1])
     return table.file.data.rstrip().count(b"\n") + 1 - line in (edges, 2 * edges)
+
+
+def _says_directed(table: Table, layout: Layout) -> bool:
+    """SNAP says so in a comment, and Gephi in the column Type."""
+    kinds = [] if (at := layout.find("type")) is None else column_of(layout.rows, at)
+    return any(re.match(r"(?i)[#%\s]*directed\b", text) for text in table.comments + kinds)
 
 
 def _weight_column(table: Table, layout: Layout, options: ReadOptions, defined: bool) -> int | None:

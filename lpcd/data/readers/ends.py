@@ -4,7 +4,7 @@ import re
 from itertools import pairwise
 
 from lpcd.core import InputError
-from lpcd.data.readers.cells import distinct, is_number, is_time, mostly
+from lpcd.data.readers.cells import factorized, is_number, is_time, mostly
 from lpcd.data.readers.headers import Layout, named_ends, named_weight, words
 from lpcd.data.readers.parsed import ReadOptions
 from lpcd.data.readers.table import Table, column_of
@@ -12,6 +12,7 @@ from lpcd.data.readers.table import Table, column_of
 _NEVER_ENDS = {"date", "time", "timestamp", "datetime", "year", "day", "t", "ts", "row", "index", "unnamed"}
 # Seconds or milliseconds since 1970, between 1989 and 2036.
 _EPOCH = re.compile(r"(?:[6-9]|1\d|20)\d{8}(?:\d{3}|\.\d+)?")
+_FRACTION = re.compile(r"-?\d*[.,]\d+(?:[eE]-?\d+)?")
 
 
 def chosen_column(table: Table, layout: Layout, column: str | int, flag: str) -> int:
@@ -31,20 +32,25 @@ def find_ends(table: Table, layout: Layout, options: ReadOptions) -> tuple[int, 
     samples = [column_of(layout.rows, at) for at in range(layout.width)]
     timed = [mostly(is_time, sample) for sample in samples]
     names = ["" if timed[at] else name for at, name in enumerate(layout.names or [])]
-    if len(named := named_ends(names)) > 1:
-        pairs = "; ".join(f"{layout.label(source)} and {layout.label(target)}" for source, target in named[:4])
-        raise _unclear(table, layout, f"several pairs could be ({pairs})")
-    if named:
-        return named[0]
-
-    excluded: set[int | None] = {
-        at for at, name in enumerate(layout.names or []) if _NEVER_ENDS.intersection(words(name)[:1])
-    }
+    excluded: set[int | None] = {at for at, name in enumerate(names) if _NEVER_ENDS.intersection(words(name)[:1])}
     if layout.names:
         excluded |= {named_weight(names), *([0] if not layout.names[0] else [])}
     if options.weight:
         excluded.add(chosen_column(table, layout, options.weight, "--weight"))
     open_columns = [at for at in range(layout.width) if any(samples[at]) and not timed[at] and at not in excluded]
+
+    if len(named := named_ends(names)) > 1:
+        pairs = "; ".join(f"{layout.label(source)} and {layout.label(target)}" for source, target in named[:4])
+        raise _unclear(table, layout, f"several pairs could be ({pairs})")
+    for source, target in named:
+        # From and to, or start and end, may be years or times that follow the real ends.
+        earlier = [samples[at] for at in open_columns if at < min(source, target)]
+        rivals = (
+            earlier if mostly(_EPOCH.fullmatch, samples[source]) else [s for s in earlier if not mostly(is_number, s)]
+        )
+        if len(rivals) > 1 and mostly(is_number, samples[source]) and not {"source", "src"} & set(words(names[source])):
+            raise _unclear(table, layout, f"{layout.label(source)} and {layout.label(target)} could be measurements")
+        return source, target
     if len(open_columns) < 2:
         raise _unclear(table, layout, "fewer than two columns hold ids")
     return _by_values(table, layout, open_columns[:3])
@@ -56,11 +62,14 @@ def _by_values(table: Table, layout: Layout, columns: list[int]) -> tuple[int, i
     samples = [column_of(layout.rows, at) for at in columns]
     counts_rows = len(samples[0]) > 2 and _steps(samples[0]) == {1}
     stamped = [mostly(_EPOCH.fullmatch, sample) for sample in samples]
-    if not rest and not counts_rows and stamped[0] == stamped[1]:
-        return first, second
+    if not counts_rows and stamped[0] == stamped[1]:
+        # A third column of times or fractions is no rival, which saves reading a large file twice.
+        measured = rest and not stamped[0] and (stamped[2] or mostly(_FRACTION.fullmatch, samples[2]))
+        if not rest or (measured and len(set(samples[0])) < len(samples[0])):
+            return first, second
 
     body = table.read(layout.rows, layout.width, columns)
-    values = [set(distinct(body.cells[at])[1]) - {""} for at in columns]
+    values = [set(map(bytes.strip, factorized(body.cells[at])[1].tolist())) - {b""} for at in columns]
     leading = _overlap(values[0], values[1])
     if not rest:
         if not leading and (any(stamped) or not mostly(is_number, samples[1])):
@@ -73,8 +82,10 @@ def _by_values(table: Table, layout: Layout, columns: list[int]) -> tuple[int, i
     if trailing >= 0.2 and leading <= trailing / (2 if counts_rows else 10) and (in_order or stamped[0]):
         return second, rest[0]
     relation = len(values[1]) < len(values[2]) and not mostly(is_number, samples[1])
-    if outer >= 0.2 and not leading and (stamped[1] or relation):
+    if not leading and outer >= 0.2 and (stamped[1] or relation):
         return first, rest[0]
+    if not mostly(is_number, samples[2]) and (max(trailing, outer) >= 0.1 or (relation and not leading)):
+        raise _unclear(table, layout, "three columns could hold ids")
     if counts_rows and (trailing > leading / 2 or not leading):
         raise _unclear(table, layout, f"{layout.label(first)} could be a row number")
     if max(trailing, outer) >= max(0.1, 3 * leading):
@@ -92,8 +103,8 @@ def _steps(sample: list[str]) -> set[int]:
     return {later - earlier for earlier, later in pairwise(map(int, sample))}
 
 
-def _overlap(one: set[str], other: set[str]) -> float:
-    return len(one & other) / max(len(one | other), 1)
+def _overlap(one: set[bytes], other: set[bytes]) -> float:
+    return (shared := len(one & other)) / max(len(one) + len(other) - shared, 1)
 
 
 def _unclear(table: Table, layout: Layout, reason: str) -> InputError:

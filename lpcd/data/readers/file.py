@@ -2,6 +2,7 @@
 
 import bz2
 import gzip
+import io
 import lzma
 import os
 import re
@@ -9,7 +10,7 @@ import zlib
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, BinaryIO, Self
 
 from lpcd.core import InputError
 
@@ -19,7 +20,8 @@ MAX_GROWTH, ALWAYS_UNPACKED = 200, 2**28
 # A file may declare this many nodes, or one for each of its bytes if that is more.
 ALWAYS_DECLARED = 2_000_000
 
-_OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+_OPENERS: dict[bytes, Callable[..., Any]] = {b"\x1f\x8b": gzip.open, b"\xfd7zXZ": lzma.open}
+_OPENERS |= {b"BZh%d1AY" % level: bz2.open for level in range(1, 10)}
 
 
 @dataclass(frozen=True)
@@ -40,24 +42,27 @@ class File:
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
         location = Path(path).expanduser()
-        opener = _OPENERS.get(location.suffix.lower())
-        file = cls(os.fspath(path), Path(location.stem if opener else location.name).suffix.lower(), b"")
+        suffix = Path(re.sub(r"\.(gz|bz2|xz)$", "", location.name.lower())).suffix
+        file = cls(os.fspath(path), suffix, b"")
         try:
             if not location.is_file():
                 problem = "is not a regular file" if location.exists() else "does not exist"
                 raise InputError(f"{file.name} {problem}. Give the path of a file.")
             size = location.stat().st_size
             file.check_size(size, size)
-            data = file._unpack(opener, location, size) if opener else location.read_bytes()
+            data = location.read_bytes()
+            # Browsers unpack a download and keep its name, so the first bytes decide.
+            if opener := next((opener for start, opener in _OPENERS.items() if data.startswith(start)), None):
+                data = file._unpack(opener(io.BytesIO(data)), size)
         except (EOFError, zlib.error, lzma.LZMAError, OSError) as error:
             if reason := getattr(error, "strerror", None):
                 raise file.error(f"cannot be opened ({reason}). Check the path and its permissions.") from None
-            raise file.error(f"is cut short, damaged or not packed ({error}). Fetch or pack it again.") from None
+            raise file.error(f"is cut short or damaged ({error}). Fetch it again.") from None
         return replace(file, data=data)
 
-    def _unpack(self, opener: Callable[..., Any], location: Path, size: int) -> bytes:
+    def _unpack(self, stream: BinaryIO, size: int) -> bytes:
         data = bytearray()
-        with opener(location, "rb") as stream:
+        with stream:
             while block := stream.read(2**24):
                 data += block
                 self.check_size(len(data), size)

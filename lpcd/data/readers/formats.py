@@ -23,7 +23,7 @@ _TEXT_READERS = {
 _COMMENTS = r"(?:\s*+[#%].*+)*+\s*+"
 _SIGNATURES = {
     "mtx": r"\s*%+\s*MatrixMarket",
-    "pajek": _COMMENTS + r"\*(?:network|vertices|arcs|edges)\b",
+    "pajek": r"(?:.*+\n){0,200}?[ \t]*\*(?:network|vertices|arcs|edges)(?:\s|\Z)",
     "gml": _COMMENTS + r'(?:\w+\s+(?:"[^"]*+"|[\d.]++)\s+){0,9}graph\s*\[',
     "networkx": _COMMENTS + lists.ATTRIBUTED_EDGE.pattern + r" *(?:\n|\Z)",
 }
@@ -42,7 +42,6 @@ _OTHER_FORMATS = {
     rb"\s*\*node (?:data|properties)": f"NetDraw VNA. {_EXPORT}",
     rb"MATLAB \d|\x93NUMPY|PAR1|\x89HDF|\x80[\x02-\x05]": f"in a binary format. {_EXPORT}",
     rb"\xd0\xcf\x11\xe0": "an old .xls workbook, or one with a password. Save it as plain .xlsx or as CSV.",
-    rb"\x1f\x8b": "packed with gzip. Add .gz to its name.",
     rb"(?s:PK\x03\x04|.{257}ustar)": "an archive, or a workbook that is not .xlsx. Unpack it, or save it as CSV.",
 }
 

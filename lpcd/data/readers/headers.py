@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from lpcd.data.readers.cells import is_number, is_time, mostly
 from lpcd.data.readers.table import Row, Table, column_of, split, usual_width
@@ -24,7 +25,9 @@ _HEADER_WORDS |= set(
     neighbor neighbour object page paper participant partner person player protein relation relationship score species
     station student subject symbol team time timestamp type user value weight word""".split()  # noqa: SIM905
 )
-_NOT_END_WORDS = {"date", "time", "timestamp", "year", "lat", "lon", "lng", "latitude", "longitude", "type", "weight"}
+_NOT_END_WORDS = {"date", "time", "timestamp", "year", "lat", "lon", "lng", "latitude", "longitude"}
+_NOT_END_WORDS |= {"type", "weight", "score", "count", "value", "degree", "size", "age"}
+_THIRD = {"1": "2", "2": "3", "b": "c"}
 _WEIGHT_NAMES = ["weight", "weights", "edge weight", "link weight", "edgeweight", "wt", "w", "combined score"]
 _TITLE_ROWS = 30
 
@@ -44,14 +47,16 @@ def _spelled(name: str) -> tuple[str, ...]:
 
 def named_ends(names: Sequence[str]) -> list[tuple[int, int]]:
     """Find the pairs of columns whose names best say that they are the two ends. Several are a tie."""
-    position: dict[tuple[str, ...], int] = {}
+    position: dict[tuple[Any, ...], int] = {}
     for at, spelling in enumerate(map(_spelled, names)):
         position.setdefault(spelling, at)
     ranked: dict[tuple[int, int, int], list[tuple[int, int]]] = {}
     for name, at in position.items():
         for rank, (first, second) in enumerate(_END_WORDS):
             other = position.get(tuple(second if word == first else word for word in name), at)
-            if other != at and not _NOT_END_WORDS.intersection(name):
+            # friend1, friend2 and friend3 are a list.
+            listed = tuple(_THIRD.get(second) if word == first else word for word in name) in position
+            if other != at and not listed and not _NOT_END_WORDS.intersection(name):
                 stem = set(name) - {first}
                 # source_id and source_name name the same node, so the leftmost of those serves.
                 key = (0, rank, len(stem) * len(names) + at) if stem <= _ID_WORDS and first != "x" else (1, rank, 0)

@@ -7,10 +7,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from lpcd.data.readers.cells import as_cells, as_weights, distinct
-from lpcd.data.readers.edge_list import unused_numbers
 from lpcd.data.readers.file import File
 from lpcd.data.readers.headers import states_ends
-from lpcd.data.readers.parsed import Parsed, ReadOptions
+from lpcd.data.readers.parsed import Parsed, ReadOptions, unused_numbers
 
 ATTRIBUTED_EDGE = re.compile(r"(\S+)\s+(\S+)\s+(\{.*\})")
 

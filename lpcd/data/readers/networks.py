@@ -4,7 +4,7 @@ import html
 import re
 import tempfile
 import warnings
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
@@ -13,10 +13,9 @@ import numpy as np
 
 from lpcd.data.edges import counted
 from lpcd.data.readers.cells import as_cells, as_weights, is_number, mostly
-from lpcd.data.readers.edge_list import unused_numbers
 from lpcd.data.readers.file import File
 from lpcd.data.readers.headers import named_weight
-from lpcd.data.readers.parsed import Parsed, ReadOptions
+from lpcd.data.readers.parsed import DIRECTED, Parsed, ReadOptions, unused_numbers
 from lpcd.data.writers import GRAPHML_ID
 
 # Parsers of these formats hold many times a file's size in memory.
@@ -60,9 +59,10 @@ def read_xml(file: File, options: ReadOptions) -> Parsed:
         observed = [edge for edge in edges if edge.findtext("{*}data[@key='status']") != "predicted"]
         notes.append(f"Left out the {counted(len(edges) - len(observed), 'edge')} that lpcd predicted.")
         edges = observed
-    position = {node.get("id", ""): at for at, node in enumerate(nodes)}
-    if len(position) < len(nodes) or "" in position:
-        raise file.error("has a node with no id, or two nodes with the same one. Give each its own.")
+    by_id = {node.get("id", ""): node for node in nodes}
+    nodes, position = list(by_id.values()), {node: at for at, node in enumerate(by_id)}
+    if "" in position:
+        raise file.error("has a node with no id. Give it one.")
     ends = [(edge.get("source", ""), edge.get("target", "")) for edge in edges]
     if not all(source and target for source, target in ends):
         raise file.error("has an edge that lacks its source or its target. Complete it, or delete it.")
@@ -71,8 +71,7 @@ def read_xml(file: File, options: ReadOptions) -> Parsed:
     directed = "directed" in (graphs[0].get("edgedefault"), graphs[0].get("defaultedgetype"))
     directed |= any(edge.get("type") == "directed" or edge.get("directed") == "true" for edge in edges)
     attributes = (_xml_attributes(root, "node", nodes), _xml_attributes(root, "edge", edges))
-    parsed = as_parsed(file, Network(format, list(position), pairs, *attributes, directed), options)
-    return replace(parsed, notes=notes + parsed.notes)
+    return as_parsed(file, Network(format, list(position), pairs, *attributes, directed), options, notes)
 
 
 def _xml_attributes(root: ElementTree.Element, kind: str, elements: list[ElementTree.Element]) -> Attributes:
@@ -121,7 +120,7 @@ def read_gml(file: File, options: ReadOptions) -> Parsed:
         raise file.error("has no nodes, or a node with no id. Give each node one.")
     edges.pop("id", None)
     ids = [html.unescape(texts[int(number)]) for number in ids]
-    return as_parsed(file, Network("GML", ids, graph.get_edgelist(), nodes, edges, graph.is_directed()), options)
+    return as_parsed(file, Network("GML", ids, graph.get_edgelist(), nodes, edges, graph.is_directed()), options, [])
 
 
 def _check_size(file: File) -> None:
@@ -138,8 +137,9 @@ def _igraph_attributes(items: Any) -> Attributes:
     return {name: [text(value) for value in items[name]] for name in items.attributes()}
 
 
-def as_parsed(file: File, network: Network, options: ReadOptions) -> Parsed:
-    notes = ["The file is directed. Direction was ignored."] if network.directed else []
+def as_parsed(file: File, network: Network, options: ReadOptions, said: list[str]) -> Parsed:
+    """Name the nodes and choose the weights. ``said`` holds the notes that the format's reader has made."""
+    notes = [*said, DIRECTED] if network.directed else list(said)
     ids, naming = _node_names(file, network, options.names, notes)
     names = [name for name, values in network.edges.items() if any(values)]
     chosen = None

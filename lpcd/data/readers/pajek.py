@@ -21,7 +21,7 @@ Lines = list[tuple[int, list[str]]]
 def read_pajek(file: File, options: ReadOptions) -> Parsed:
     labels: dict[str, str] = {}
     edges: list[tuple[str, str, str]] = []
-    directed = False
+    directed, relations = False, set()
     for line, (keyword, *counts), rows in _sections(file):
         if keyword == "*vertices":
             size = int(counts[0][:30]) if counts and counts[0].isdecimal() else 0
@@ -32,6 +32,7 @@ def read_pajek(file: File, options: ReadOptions) -> Parsed:
             labels = {number: number for number in numbers} | labels
             continue
         directed |= keyword.startswith("*arcs") and bool(rows)
+        relations |= {count for count in counts[:1] if count.startswith(":")}
         for line, *edge in _edges(file, keyword, rows):
             if labels and (strangers := [end for end in edge[:2] if end not in labels]):
                 raise file.error(f"vertex {strangers[0]} is not among the *Vertices. Correct one of the two.", line)
@@ -41,7 +42,8 @@ def read_pajek(file: File, options: ReadOptions) -> Parsed:
     position = {number: at for at, number in enumerate(labels)}
     ends = [(position[source], position[target]) for source, target, _ in edges]
     nodes, weights = {"label": list(labels.values())}, {"weight": [weight for *_, weight in edges]}
-    return as_parsed(file, Network("Pajek", list(labels), ends, nodes, weights, directed), options)
+    notes = [f"Merged the file's {len(relations)} relations into one."] if len(relations) > 1 else []
+    return as_parsed(file, Network("Pajek", list(labels), ends, nodes, weights, directed), options, notes)
 
 
 def _sections(file: File) -> Iterator[tuple[int, list[str], Lines]]:
@@ -52,9 +54,7 @@ def _sections(file: File) -> Iterator[tuple[int, list[str], Lines]]:
     for line, text in enumerate(map(str.strip, file.data.decode().split("\n")), 1):
         if text.startswith("*"):
             sections.append((line, text.lower().split(), []))
-        elif text and not text.startswith(("%", "#")):
-            if not sections:
-                raise file.error("a Pajek network starts with *Vertices. Add that, or pass another --format.", line)
+        elif sections and text and not text.startswith(("%", "#")):
             sections[-1][2].append((line, [quoted or bare for quoted, bare in _TOKEN.findall(text)]))
     # In a project, partitions and vectors have *Vertices of their own.
     within = True

@@ -8,6 +8,9 @@ from pydantic import Field
 
 from lpcd.core import InputError, Procedure
 from lpcd.core.errors import unknown_name
+from lpcd.data.edges import counted
+
+DIRECTED = "The file is directed. Direction was ignored."
 
 Column = str | Annotated[int, Field(ge=1, strict=True)]
 Format = Literal["edges", "matrix", "adjlist", "sif", "mtx", "gml", "graphml", "gexf", "pajek"]
@@ -60,3 +63,8 @@ class Parsed:
     weight: np.ndarray | None = None
     notes: list[str] = field(default_factory=list)
     attributes: dict[str, list[str]] = field(default_factory=dict)
+
+
+def unused_numbers(kind: str, labels: list[str]) -> list[str]:
+    note = f"Left {counted(len(labels), f'numeric {kind}')} unused: {', '.join(labels)}. --weight makes one the weight."
+    return [note] if labels else []

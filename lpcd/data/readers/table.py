@@ -22,10 +22,10 @@ MAX_COLUMNS = 20_000
 SEPARATORS = {"\t": "tab", ";": "semicolon", ",": "comma", "|": "bar", " ": "space"}
 
 _SAMPLE_ROWS, _SAMPLE_BYTES = 500, 2**19
-# Cells longer than this are held as objects, since a fixed width would cost it for every row.
-_WIDEST_FIXED = 64
 # A mark that runs into a word may start an id, such as #python.
 _PLAIN_COMMENT, _ANY_COMMENT = r"[#%]+(?:[ \t].*)?|[#%][#%=*-].*", r"[#%].*"
+# Tab-separated files often use no quoting, and pandas would drop the marks from "Weird Al" Yankovic.
+_QUOTED_START = re.compile(rb'"(?<![^\t\n]")[^"\t\n]+" *[^"\s][^\t\n]*')
 
 
 class Row(NamedTuple):
@@ -53,7 +53,8 @@ class Table:
 
     @classmethod
     def of(cls, file: File, separator: str | None) -> Self:
-        lines = [line for line in _sample(file).split("\n") if line.strip()]
+        file = replace(file, data=file.data.rstrip())
+        lines = list(islice(filter(str.strip, _sample(file).split("\n")), 2 * _SAMPLE_ROWS))
         plain = [line for line in lines if line.lstrip()[0] not in "#%"][:_SAMPLE_ROWS] or lines
         separator = separator or _find_separator(plain)
         rows = [split(line, separator) for line in plain]
@@ -71,6 +72,8 @@ class Table:
         data, skipped = b"\n" * file.data.count(b"\n", 0, offset) + file.data[offset:], 0
         if b"#" in data or b"%" in data:
             data, skipped = re.subn(rf"\n[ \t]*(?:{comment.pattern})(?=\n|\Z)".encode(), b"\n", data)
+        if separator == "\t" and b'"' in data:
+            data = _QUOTED_START.sub(lambda cell: b'"%b"' % cell[0].replace(b'"', b'""'), data)
         file = replace(file, data=data)
 
         records = (row for row in _records(file, _sample(file), separator, strict=False) if row.cells)
@@ -105,30 +108,31 @@ class Table:
         separators = 0 if self.separator == " " else max(line.count(self.separator.encode()) for line in first)
         count = 1 + max(width, min(separators, MAX_COLUMNS), *(len(row.cells) for row in rows))
         text = self.separator.join(map(str, range(count))).encode() + b"\n" + self.file.data[start:]
-        longest = max(len(cell.encode()) for row in rows for at in wanted for cell in row.cells[at : at + 1] or [""])
-
-        size = 8 * (longest // 8 + 1)
+        lines = text.count(b"\n")
+        sizes = {at: 8 * (max(len(cell.encode()) for cell in column_of(rows, at)) // 8 + 1) for at in wanted}
         while True:
-            columns = self._parse(text, count, wanted, size, rows[0].line)
-            if size > _WIDEST_FIXED or not any(columns[at].view(np.uint8)[size - 1 :: size].any() for at in wanted):
+            # One very long cell would set the width of all, so such a column holds objects.
+            fixed = {at: size for at, size in sizes.items() if size <= 32 + 2 * len(text) // lines}
+            kinds = dict.fromkeys(range(count), "S1") | dict.fromkeys(wanted, "O")
+            columns = self._parse(text, kinds | {at: f"S{size}" for at, size in fixed.items()}, rows[0].line)
+            if not (cut := [at for at, size in fixed.items() if columns[at].view(np.uint8)[size - 1 :: size].any()]):
                 break
-            size *= 2
+            sizes |= {at: 2 * sizes[at] + 16 for at in cut}
 
-        if b'"' in text and len(columns[0]) < text.count(b"\n") - text.endswith(b"\n"):
+        if b'"' in text and len(columns[0]) < lines:
             # Some cell spans lines. pandas would let a stray quotation mark swallow rows without a word.
             for _ in _records(self.file, self.file.data.decode(), self.separator, strict=True):
                 pass
-        filled = np.array([column != b"" for column in columns])
+        filled = np.array([_filled(column) for column in columns])
         kept = np.asarray(filled.any(axis=0))
         records = np.flatnonzero(kept)
         cells = {at: columns[at] if kept.all() else columns[at][records] for at in wanted}
         body = Body(self, rows[0].line, records, cells)
-        if len(long := np.flatnonzero(filled[width:].any(axis=0)[records])):
+        if len(long := np.flatnonzero(filled[width:, records].any(axis=0))):
             raise body.error(too_many_cells(width), int(long[0]))
         return body
 
-    def _parse(self, text: bytes, count: int, wanted: Sequence[int], size: int, line: int) -> list[np.ndarray]:
-        kinds = dict.fromkeys(range(count), "S1") | dict.fromkeys(wanted, f"S{size}" if size <= _WIDEST_FIXED else "O")
+    def _parse(self, text: bytes, kinds: dict[int, str], line: int) -> list[np.ndarray]:
         try:
             frame = pd.read_csv(
                 io.BytesIO(text),
@@ -141,7 +145,7 @@ class Table:
             )
         except pd.errors.ParserError as error:
             if found := re.search(r"fields in line (\d+)", str(error)):
-                raise self.file.error(too_many_cells(count - 1), self.line_of(line, int(found[1]) - 2)) from None
+                raise self.file.error(too_many_cells(len(kinds) - 1), self.line_of(line, int(found[1]) - 2)) from None
             found = re.search(r"starting at row (\d+)", str(error))
             raise self.file.error(_STRAY_QUOTE, self.line_of(line, int(found[1]) - 1) if found else line) from None
         return [
@@ -209,6 +213,10 @@ def split(line: str, separator: str) -> list[str]:
 def _reader(lines: Sequence[str] | io.StringIO, separator: str, strict: bool) -> Any:
     source = (line.replace("\t", " ").lstrip(" ") for line in lines) if separator == " " else lines
     return csv.reader(source, delimiter=separator, skipinitialspace=True, strict=strict)
+
+
+def _filled(cells: np.ndarray) -> np.ndarray:
+    return cells.view(np.uint8)[:: cells.itemsize] != 0 if cells.dtype.kind == "S" else cells != b""
 
 
 def _trimmed(cells: list[str]) -> list[str]:

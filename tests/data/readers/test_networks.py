@@ -114,6 +114,7 @@ def test_attributes_can_be_chosen(read):
 def test_packed_files(read, pack, suffix):
     packed = pack.compress(b"a pp b\nb pp c\n")
     assert read(packed, f"g.sif.{suffix}").num_edges == 2
+    assert read(pack.decompress(packed), f"g.sif.{suffix}").num_edges == 2
     with pytest.raises(lpcd.InputError, match="cut short"):
         read(packed[:-9], f"g.sif.{suffix}")
 

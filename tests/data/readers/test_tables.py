@@ -64,6 +64,9 @@ def test_spellings_of_one_weighted_graph(read, text):
         "source,target,timestamp\n" + ROWS,
         "person,friend\nann,bob\nbob,cy\ncy,ann\n",
         "u,v\nann,bob\nbob,cy\ncy,ann\n",
+        "home,away,score1,score2\nann,bob,1,2\nbob,cy,2,0\ncy,ann,0,1\n",
+        "V1,V2,V3\nann,bob,1\nbob,cy,2\ncy,ann,7\n",
+        "ann -> bob\nbob -> cy\ncy -> ann\n",
         "0,1\nann,bob\nbob,cy\ncy,ann\n",
         "1,ann,bob\n2,bob,cy\n3,cy,ann\n",
         "id,who,whom\n1,ann,bob\n2,bob,cy\n3,cy,ann\n",
@@ -99,6 +102,10 @@ def test_times_and_row_numbers_are_neither_ends_nor_weights(read, text):
 def test_ids_come_back_exactly(read, ids, header):
     graph = read(pd.DataFrame([ids[:2], ids[1:], ids[::-2]]).to_csv(index=False, header=header))
     assert (list(graph.nodes), graph.num_edges) == (ids, 3)
+
+
+def test_quotation_marks_within_an_unquoted_id_stay(read):
+    assert list(read('from\tto\n"Weird Al" Y\t"b"\nb\t5" disk\n').nodes) == ['"Weird Al" Y', "b", '5" disk']
 
 
 def test_a_long_id_far_down_is_not_cut(read):
@@ -203,6 +210,10 @@ def test_options(read, text, options, expected):
             nx.to_pandas_adjacency(karate()).rename("n{}".format).reset_index().iloc[:, ::-1].to_csv(index=False),
             "line 1: the weight 'index'",
         ),
+        ("name,friend1,friend2,friend3\na,b,c,d\nb,c,a,\nc,d,,\n", "three columns could hold ids"),
+        ("a;b;c\nb;c;d\nc;d\n", "line 3: .*--format adjlist"),
+        ("p1 binds g1\np2 binds g2\np1 blocks g3\n", "three columns could hold ids"),
+        ("who,firm,from,to\nann,acme,1999,2001\nbob,acme,2001,2004\n", "'from' and 'to' could be measurements"),
         ("id,name,age\n4,ann,30\n9,bob,41\n7,cy,25\n", "--source and --target"),
         ("city_a,city_b,shop_a,shop_b\np,q,r,s\n", "several pairs.*--source and --target"),
         (",e1,e2,e3,e4\nann,1,0,1,0\nbob,0,1,1,0\ncy,1,1,0,1\n", "3 rows and 4 columns"),
