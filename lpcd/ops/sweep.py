@@ -75,6 +75,13 @@ class Field:
         self.totals.index_add_(0, self.region[nodes], amounts.sum(1))
 
 
+def first_messages(beliefs: Tensor, source: Tensor) -> Tensor:
+    """Give each arc the belief of its ``source``. NumPy asks for huge pages, which speed up a sweep's random reads."""
+    if beliefs.device.type == "cpu":
+        return torch.from_numpy(beliefs.numpy().take(source.numpy(), axis=0))
+    return beliefs.index_select(0, source)
+
+
 def phases_of(degree: Tensor, phase: Tensor, active: Tensor) -> list[Phase]:
     """Group the ``active`` nodes that have an edge by their ``phase``, a number below 256. All are ``(N,)``."""
     nodes = (active & (degree > 0)).nonzero().squeeze(1)

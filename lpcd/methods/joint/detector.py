@@ -49,6 +49,7 @@ class Joint(Procedure):
     spectral: bool = True
 
     uses_weights: ClassVar[bool] = True
+    bytes_per_edge: ClassVar[int] = 150
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -60,14 +61,21 @@ class Joint(Procedure):
         search = Search(self.starts, self.rounds, self.degree_effect, self.pooling, self.spectral, seed)
         parts = [self._divide(group, search) for group in _groups(graphs, search)]
         found = Division(*map(torch.cat, zip(*parts, strict=True)))
+        likeliest, probabilities = found.likeliest.split(graphs.sizes), found.probabilities.split(graphs.sizes)
+        structure, evidence, parameters = (values.tolist() for values in found[2:])
         fits = [
-            JointFit(graph, likeliest, probabilities, structure, evidence, *parameters, self.missing_rate)
-            for graph, likeliest, probabilities, structure, evidence, parameters in zip(
-                graphs,
-                *(table.split(graphs.sizes) for table in found[:2]),
-                *(values.tolist() for values in found[2:]),
-                strict=True,
+            JointFit(
+                graph=graph,
+                likeliest=likeliest[at],
+                probabilities=probabilities[at],
+                has_structure=structure[at],
+                log_evidence=evidence[at],
+                community_edges=parameters[at][0],
+                degree_effect=parameters[at][1],
+                weight_effect=parameters[at][2],
+                missing_rate=self.missing_rate,
             )
+            for at, graph in enumerate(graphs)
         ]
         return Partition(
             labels=found.likeliest[:, 0],
@@ -91,7 +99,8 @@ class Joint(Procedure):
 
 
 def _groups(graphs: GraphBatch, search: Search) -> Iterator[GraphBatch]:
-    members, edges = [], 0
+    members: list[GraphBatch] = []
+    edges = 0
     for graph in graphs:
         if members and edges + graph.num_edges * search.starts_for(graph) > _EDGES_AT_ONCE:
             yield GraphBatch.of(members)

@@ -10,7 +10,7 @@ from lpcd.core.monitor import track
 from lpcd.methods.joint.covariates import EdgePrior
 from lpcd.ops.random import random_bits
 from lpcd.ops.segments import group_sum, segment_sum
-from lpcd.ops.sweep import ONE, WIDTH, Field, phases_of, sweep
+from lpcd.ops.sweep import ONE, WIDTH, Field, first_messages, phases_of, sweep
 
 _FIRST_BELIEF = 0.7
 # Community sizes are updated between phases. With too few, the nodes of a dense graph all swing together.
@@ -18,6 +18,8 @@ _PHASES = 16
 _SWEEPS_PER_ROUND = 2
 # A run stops when a round changes its log-evidence by less than a share of it, plus a share of the noise in it.
 _RELATIVE_CHANGE, _NOISE_SHARE = 2e-3, 0.01
+# A large graph stops sooner if a sweep moves few of its nodes, and they are on average this sure.
+LARGE, _FEW, _SURE = 100_000, 0.01, 0.9
 
 
 class Runs(NamedTuple):
@@ -60,16 +62,25 @@ def infer(graphs: GraphBatch, region: Tensor, start: Tensor, rounds: int, degree
             break
         field.prior = prior.chances(coefficients)
         for _ in range(_SWEEPS_PER_ROUND):
+            labels = field.beliefs[:, 0, 0].clone()
             sweep(field, phases)
         coefficients = torch.where(running[:, None], prior.refitted(coefficients, field.posterior), coefficients)
         before, evidence = evidence, segment_sum(field.evidence, graphs.ptr)
-        running &= (evidence - before).abs() > _RELATIVE_CHANGE * evidence.abs() + _NOISE_SHARE * noise(
-            graphs.node_counts
-        )
+        tolerance = _RELATIVE_CHANGE * evidence.abs() + _NOISE_SHARE * noise(graphs.node_counts)
+        running &= ((evidence - before).abs() > tolerance) & ~_is_large_and_decided(graphs, field, labels)
     labels, excess = field.beliefs.unbind(1)
     inside = segment_sum(field.posterior.double(), graphs.rowptr[graphs.ptr]) / (2 * graphs.edge_counts).clamp(min=1)
     # A node that its neighbours tell nothing keeps its start.
     return Runs(torch.where(excess > 0, labels, start[:, None]), excess / ONE, field.evidence, coefficients, inside)
+
+
+def _is_large_and_decided(graphs: GraphBatch, field: Field, labels_before: Tensor) -> Tensor:
+    label, excess = field.beliefs[:, :, 0].unbind(1)
+    # In a component that is one community there is no excess to gain, and nothing to be unsure of.
+    whole = field.totals[label, 0] == field.totals[field.region, 0]
+    sums = segment_sum(torch.stack([label != labels_before, (excess / ONE).maximum(whole)], dim=1).double(), graphs.ptr)
+    moved, sure = (sums / graphs.node_counts[:, None]).unbind(1)
+    return (graphs.edge_counts > LARGE) & (moved < _FEW) & (sure > _SURE)
 
 
 def _community_edges(graphs: GraphBatch, region: Tensor, labels: Tensor) -> Tensor:
@@ -91,7 +102,7 @@ def first_field(graphs: GraphBatch, region: Tensor, start: Tensor) -> Field:
         region=communities + region,
         prior=torch.zeros_like(graphs.col, dtype=torch.float32),
         beliefs=beliefs,
-        messages=beliefs.index_select(0, graphs.row),
+        messages=first_messages(beliefs, graphs.row),
         totals=start.new_zeros(communities + int(region.max()) + 1, 2),
         posterior=torch.zeros_like(graphs.col, dtype=torch.float32),
         evidence=torch.zeros_like(start, dtype=torch.float64),

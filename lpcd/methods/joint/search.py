@@ -11,7 +11,7 @@ from lpcd.community.count import MAX_EMBEDDING_CELLS, bethe_hessian_count
 from lpcd.community.spectral import RegularizedSpectral
 from lpcd.core import GraphBatch
 from lpcd.core.graph import offsets
-from lpcd.methods.joint.inference import infer, noise
+from lpcd.methods.joint.inference import LARGE, infer, noise
 from lpcd.methods.joint.pooling import pool
 from lpcd.methods.joint.starts import propose
 from lpcd.ops.components import compact_labels
@@ -21,8 +21,8 @@ from lpcd.ops.segments import group_sum
 SMALL = 200
 """Up to this many nodes, even real communities can leave too little evidence to be told from chance."""
 
-# A graph gets as many starts as fit into this many edges, and at least one.
-_EDGE_BUDGET = 200_000
+# A graph gets as many starts as fit into this many edges; a large one, whose run may stop early, has no rival runs.
+_EDGE_BUDGET = 2 * LARGE
 
 
 class Found(NamedTuple):

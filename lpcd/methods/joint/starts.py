@@ -34,24 +34,25 @@ def propose(graph: GraphBatch, region: np.ndarray, count: int | None, starts: in
     Labels count from 0 in each. With a ``count``, the graph is one region and each partition has that many.
     """
     nodes = _single_nodes(graph, region)
-    found = _candidates(nodes, starts, seed)
+    found = [candidate for descent in range(starts) for candidate in _descend(nodes, descent, starts, seed)]
     if count is not None:
         finer = [candidate for candidate in found if candidate.counts[0] >= count]
         found = finer or [_candidate(nodes, np.arange(len(region), dtype=np.int32))]
     counts, scores = np.stack([c.counts for c in found]), np.stack([c.scores for c in found])
     chosen = _shortlist(counts, scores, np.bincount(region), starts)
     if count is not None:
-        found = {at: _merged_to(nodes, found[at].labels, count) for at in chosen[:, 0]}
-    else:
-        found = {at: found[at].labels for at in np.unique(chosen)}
-    rows = []
-    for choice in chosen:
-        row = np.empty(len(region), np.int64)
-        for at in np.unique(choice):
-            own = (choice == at)[region]
-            row[own] = found[at][own].astype(np.int64) + at * len(region)
-        rows.append(np.unique(row, return_inverse=True)[1])
-    return np.stack(rows)
+        return np.stack([_merged_to(nodes, found[at].labels, count) for at in chosen[:, 0]]).astype(np.int64)
+    return np.stack([_composed(found, choice[region]) for choice in chosen])
+
+
+def _composed(candidates: list[Candidate], choice: np.ndarray) -> np.ndarray:
+    """Take each node's community from the candidate of its ``choice``."""
+    labels, used = np.empty(len(choice), np.int64), 0
+    for at in np.flatnonzero(np.bincount(choice)):
+        own = candidates[at].labels[choice == at]
+        number = np.cumsum(np.bincount(own) > 0)
+        labels[choice == at], used = used + number[own] - 1, used + number[-1]
+    return labels
 
 
 def _single_nodes(graph: GraphBatch, region: np.ndarray) -> Groups:
@@ -62,10 +63,6 @@ def _single_nodes(graph: GraphBatch, region: np.ndarray) -> Groups:
         weight /= weight.mean()
         volume = np.bincount(graph.row.cpu().numpy(), weight, graph.num_nodes)
     return Groups(rowptr, col, weight, np.column_stack([np.ones(len(volume)), volume, np.zeros(len(volume))]), region)
-
-
-def _candidates(nodes: Groups, descents: int, seed: int) -> list[Candidate]:
-    return [candidate for descent in range(descents) for candidate in _descend(nodes, descent, descents, seed)]
 
 
 def _descend(nodes: Groups, descent: int, descents: int, seed: int) -> Iterator[Candidate]:
