@@ -88,10 +88,15 @@ def _directed(size: int, source: np.ndarray, target: np.ndarray, weight: np.ndar
     values = np.ones(len(source), bool) if weight is None else weight
     arcs = sp.csr_array((values, (source, target)), shape=(size, size))
     if weight is not None and arcs.nnz < len(source):
-        # Floating-point sums depend on their order, and the order of the rows must not show.
-        keys = source.astype(np.int64) * size + target
-        order = np.lexsort((weight, keys))
-        arcs.data = np.add.reduceat(weight[order], np.flatnonzero(np.diff(keys[order], prepend=-1)))
+        # A sum of three floats depends on their order, and the order of the rows must not show.
+        degree = np.diff(arcs.indptr)
+        crowded = np.bincount(source, minlength=size) >= degree + 2
+        rows = np.flatnonzero(crowded[source])
+        keys, own = source[rows].astype(np.int64) * size + target[rows], weight[rows]
+        order = np.lexsort((own, keys))
+        arcs.data[crowded.repeat(degree)] = np.add.reduceat(
+            own[order], np.flatnonzero(np.diff(keys[order], prepend=-1))
+        )
     return arcs
 
 

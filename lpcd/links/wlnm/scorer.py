@@ -35,7 +35,7 @@ class WLNM(Procedure):
 
     subgraph_size: Annotated[int, Field(ge=3, le=64)] = 10
     max_ring: Annotated[int, Field(ge=1, le=960)] = 100
-    max_edges: Count = 4000
+    max_edges: Count = 10_000
     negatives: Count = 2
     held_out: ShareBelowOne = 0.1
     hidden: tuple[Count, ...] = (32, 32, 16)
