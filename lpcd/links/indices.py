@@ -1,18 +1,29 @@
 """Similarity indices of node pairs, built on their common neighbours Γ(a) ∩ Γ(b). None uses weights."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 import torch
 from torch import Tensor
 
-from lpcd.core import Graph, GraphBatch, Procedure, ScoredPairs
+from lpcd.core import Graph, GraphBatch, InputError, Procedure, ScoredPairs
 from lpcd.ops.common import sum_over_common
 from lpcd.ops.products import Product
+
+_MOST_RANKED = 50_000_000
+
+
+def check_top(top: int, limit: int) -> None:
+    """Refuse a ranking that would not fit in memory."""
+    if top > limit:
+        raise InputError(f"This link scorer ranks at most {limit:,} pairs of so large a graph. Lower top.")
 
 
 @dataclass(frozen=True, kw_only=True)
 class Index(Procedure):
     """A link scorer that rises with a sparse product, so that its best non-edges can be found exactly."""
+
+    bytes_per_edge: ClassVar[int] = 30
 
     def product(self, graph: Graph) -> Product:
         raise NotImplementedError
@@ -25,7 +36,9 @@ class Index(Procedure):
 
     def best_non_edges(self, graphs: Graph, top: int | Tensor, seed: int) -> ScoredPairs:
         """Rank each member's ``top`` non-edges among those that have a common neighbour."""
-        pairs, values = self.product(graphs).best_non_edges(top, seed)
+        product = self.product(graphs)
+        check_top(min(int(top.max()) if isinstance(top, Tensor) else top, product.paths), _MOST_RANKED)
+        pairs, values = product.best_non_edges(top, seed)
         return ScoredPairs(pairs, self.from_product(values))
 
     def non_edges(self, graphs: Graph) -> ScoredPairs:

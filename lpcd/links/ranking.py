@@ -7,12 +7,13 @@ from torch import Tensor
 
 from lpcd.core import GraphBatch, LinkScorer, ScoredPairs
 from lpcd.links.candidates import candidate_pairs, distinct_pairs
-from lpcd.links.indices import ResourceAllocation
+from lpcd.links.indices import ResourceAllocation, check_top
 from lpcd.ops.random import random_bits
 from lpcd.ops.segments import best_per_group
 
 # Missing edges crowd into dense parts, so the best pairs overall join each node's best: this many per pair asked for.
 _OVERALL = 4
+_MOST_RANKED = 10_000_000
 
 
 @runtime_checkable
@@ -57,5 +58,8 @@ def best_per_member(graphs: GraphBatch, found: ScoredPairs, top: int | Tensor, s
 
 
 def counts_per_member(graphs: GraphBatch, top: int | Tensor) -> Tensor:
-    """Give each member its count of pairs, ``(B,)``, capped so that multiples of it cannot overflow."""
-    return (graphs.node_counts**2).clamp(max=top if isinstance(top, Tensor) else min(top, graphs.num_nodes**2))
+    """Give each member its count of pairs, ``(B,)``, no more than it has."""
+    pairs = graphs.node_counts * (graphs.node_counts - 1) // 2
+    counts = pairs.clamp(max=top if isinstance(top, Tensor) else min(top, graphs.num_nodes**2))
+    check_top(int(counts.max()), _MOST_RANKED)
+    return counts

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Annotated, Literal, NamedTuple
+from typing import Annotated, ClassVar, Literal, NamedTuple
 
 import numpy as np
 import torch
@@ -68,6 +68,9 @@ class _Rewiring(Procedure):
     detector: Detector = field(default_factory=FastGreedy)
     n_communities: Count | None = None
     modularity_on: Literal["edited", "input"] = "edited"
+
+    on_host: ClassVar[bool] = True
+    bytes_per_edge: ClassVar[int] = 400
 
     def additions(self, graph: Graph, labels: Tensor) -> Product:
         """The index whose highest non-edges are added."""

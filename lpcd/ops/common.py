@@ -10,9 +10,8 @@ from torch import Tensor
 from lpcd.core import Graph
 from lpcd.core.graph import offsets
 from lpcd.ops.compiled import in_parallel, kernel
+from lpcd.ops.pacing import cells_at_once
 from lpcd.ops.segments import expand, segment_sum
-
-_BLOCK = 2**22
 
 Wedges = tuple[Tensor, Tensor, Tensor]
 """Each pair's number of common neighbours, then the arcs to them from its first and from its second end."""
@@ -30,7 +29,7 @@ def sum_over_common(graph: Graph, pairs: Tensor, term: Callable[[Tensor, Tensor]
     """
     wedges = _compiled_wedges if graph.device.type == "cpu" else _tensor_wedges
     sums = []
-    for start, stop in blocks(torch.minimum(*graph.degree[pairs]), _BLOCK):
+    for start, stop in blocks(torch.minimum(*graph.degree[pairs]), cells_at_once(graph.device)):
         counts, first, second = wedges(graph, pairs[:, start:stop])
         sums.append(segment_sum(term(first, second), offsets(counts)))
     return torch.cat(sums)

@@ -14,12 +14,11 @@ from lpcd.core import Graph, GraphBatch, ScoredPairs
 from lpcd.core.graph import offsets
 from lpcd.ops.common import blocks, sum_over_common
 from lpcd.ops.compiled import in_parallel
+from lpcd.ops.pacing import cells_at_once
 from lpcd.ops.products_cpu import Problem, select_best, sums_along_rows
 from lpcd.ops.random import random_bits
 from lpcd.ops.segments import best_per_group, expand, lexsort
 
-# Paths of length two in one block of rows.
-_BLOCK = 2**25
 # The compiled search prunes at hubs: nodes above this degree, and above this many times the mean.
 _HUB_DEGREE, _HUB_RATIO = 256, 4
 # Past this many paths of length two per arc, that pruning beats multiplying everything on any device.
@@ -148,7 +147,7 @@ class Product:
             )
 
         right = matrix(slice(None), torch.ones_like(graph.col, dtype=torch.float64))
-        for start, stop in blocks(offsets(graph.degree[graph.col])[graph.rowptr].diff(), _BLOCK):
+        for start, stop in blocks(offsets(graph.degree[graph.col])[graph.rowptr].diff(), cells_at_once(graph.device)):
             arcs = slice(*graph.rowptr[[start, stop]].tolist())
             with warnings.catch_warnings():
                 warnings.filterwarnings("ignore", "Sparse CSR tensor support is in beta")

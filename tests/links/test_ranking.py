@@ -47,3 +47,9 @@ def test_partition_evidence_finds_the_gap_and_the_bridge():
     evidence = PartitionEvidence(lpcd.as_graph(graph), torch.arange(10) // 5)
     assert evidence.missing(10).pairs.T.tolist() == [[0, 1]]
     assert evidence.spurious(1).pairs.T.tolist() == [[4, 5]]
+
+
+@pytest.mark.parametrize("method", ["jaccard", "stacked"])
+def test_a_ranking_too_long_for_memory_is_refused(method):
+    with pytest.raises(lpcd.InputError, match="Lower top"):
+        lpcd.predict_links(nx.star_graph(20_000), top=10**9, method=method)

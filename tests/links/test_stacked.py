@@ -11,6 +11,7 @@ from lpcd.links.stacked.classifier import Classifier
 from lpcd.links.stacked.features import pair_features
 from lpcd.metrics import auc
 from tests.helpers import ODD_GRAPHS, batch_of, karate, planted
+from tests.test_host_waits import Waits
 
 QUICK = {"method": "stacked", "examples": 600}
 
@@ -114,6 +115,16 @@ def test_the_classifier_recovers_known_log_odds():
     targets = torch.bernoulli((log_odds - 1).sigmoid(), generator=generator)
     fitted = Classifier.fit(features, targets, torch.ones(20_000), prior=-1, seed=0)
     assert (fitted(features) - log_odds).abs().mean() < 0.15
+
+
+def test_training_never_makes_the_host_wait():
+    def waits(positives):
+        samples = torch.arange(400.0)
+        with Waits() as seen:
+            Classifier.fit(samples[:, None], (samples < positives).float(), torch.ones(400), prior=0, seed=0)
+        return seen.count
+
+    assert waits(100) == waits(1)
 
 
 def test_a_graph_past_the_limit_is_refused(monkeypatch):

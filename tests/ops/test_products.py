@@ -2,9 +2,10 @@ import networkx as nx
 import pytest
 import torch
 
-from lpcd.ops import common, products
+from lpcd.ops import common, pacing, products
 from lpcd.ops.products import Product, best_per_row
 from tests.helpers import ODD_GRAPHS, batch_of, dense
+from tests.test_host_waits import Waits
 
 GRAPHS = {
     **ODD_GRAPHS,
@@ -39,8 +40,7 @@ def dense_scores(product):
 
 @pytest.fixture(params=["tensor", "compiled", "compiled, some hubs", "compiled, all hubs"])
 def engine(request, monkeypatch):
-    monkeypatch.setattr(products, "_BLOCK", 500)
-    monkeypatch.setattr(common, "_BLOCK", 500)
+    monkeypatch.setattr(pacing, "_CPU_BLOCK", 500)
     if request.param == "tensor":
         monkeypatch.setattr(Product, "_compiled_best", Product._tensor_best)
         monkeypatch.setattr(common, "_compiled_wedges", common._tensor_wedges)
@@ -83,7 +83,7 @@ class TestAgainstDense:
 
 @pytest.mark.parametrize("form", FORMS)
 def test_non_edges_lists_all(form, monkeypatch):
-    monkeypatch.setattr(products, "_BLOCK", 500)
+    monkeypatch.setattr(pacing, "_CPU_BLOCK", 500)
     product = product_of(batch_of(*GRAPHS.values()), form)
     scores = (dense_scores(product) * (1 - dense(product.graph))).triu()
     found = product.non_edges()
@@ -125,6 +125,17 @@ def test_huge_hubs_with_massive_ties():
     assert found.scores.tolist() == [100_000] + [2] * 9_999
     nearest = best_per_row(graph, 3, ends=graph.degree.double().rsqrt(), skip_edges=False)
     assert nearest.pairs[:, -3:].tolist() == [[100_001] * 3, [2, 3, 4]]
+
+
+def test_the_tensor_search_waits_per_block_and_not_per_row(monkeypatch):
+    def waits(nodes):
+        product = Product(batch_of(nx.gnm_random_graph(nodes, 5 * nodes, seed=0)))
+        with Waits() as seen:
+            product.best_non_edges(nodes, seed=0)
+        return seen.count
+
+    monkeypatch.setattr(Product, "_compiled_best", Product._tensor_best)
+    assert waits(2000) == waits(20)
 
 
 @pytest.mark.cuda

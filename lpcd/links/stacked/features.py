@@ -10,6 +10,7 @@ from lpcd.core import Detector, Graph, GraphBatch
 from lpcd.core.graph import offsets
 from lpcd.links.stacked.proposals import HUB_DEGREE, chance_of_drawing
 from lpcd.ops.common import blocks, sum_over_common
+from lpcd.ops.pacing import cells_at_once
 from lpcd.ops.products import Product
 from lpcd.ops.random import derive, random_bits, uniform_grid
 from lpcd.ops.segments import expand, segment_sum
@@ -20,7 +21,6 @@ _NEIGHBOURS = 128
 # Columns of the sketch of the walk matrix: the first while nodes plus arcs stay below the limit, else the second.
 _WIDE, _NARROW, _WIDE_LIMIT = 128, 32, 2**22
 _WALK_STEPS = (2, 3, 4, 8, 16)
-_VALUES_AT_ONCE = {"cpu": 2**18, "cuda": 2**26}
 
 
 def pair_features(graph: GraphBatch, pairs: Tensor, detector: Detector, seed: int) -> tuple[Tensor, Tensor]:
@@ -84,7 +84,7 @@ def _similar_neighbours(graph: Graph, source: Tensor, target: Tensor) -> tuple[T
     order = target.argsort(stable=True)
     source, target = source[order], target[order]
     taken, parts = graph.degree[source].clamp(max=_NEIGHBOURS), []
-    for start, stop in blocks(taken, _VALUES_AT_ONCE[graph.device.type]):
+    for start, stop in blocks(taken, cells_at_once(graph.device) // 8):
         pair, step = expand(taken[start:stop])
         a, b, bounds = source[start:stop][pair], target[start:stop][pair], offsets(taken[start:stop])
         u = graph.col[graph.rowptr[a] + step * graph.degree[a] // taken[start:stop][pair]]
@@ -149,7 +149,7 @@ def _random_signs(graph: Graph, width: int, seed: int) -> Tensor:
 
 def _row_products(current: Tensor, previous: Tensor, pairs: Tensor) -> Tensor:
     parts = []
-    for a, b in pairs.split(max(1, _VALUES_AT_ONCE[pairs.device.type] // 4 // current.shape[1]), dim=1):
+    for a, b in pairs.split(cells_at_once(pairs.device) // 32 // current.shape[1], dim=1):
         first, second = current.index_select(0, a), current.index_select(0, b)
         odd = (previous.index_select(0, a) * second).addcmul_(first, previous.index_select(0, b))
         parts.append(torch.stack([(first * second).sum(1), odd.sum(1) / 2]))

@@ -46,6 +46,7 @@ class Stacked(Procedure):
     detector: Detector = field(default_factory=lambda: Leiden(iterations=1))
 
     uses_weights: ClassVar[bool] = True
+    bytes_per_edge: ClassVar[int] = 200
 
     def __call__(self, graphs: GraphBatch, pairs: Tensor, seed: int) -> Tensor:
         """Score pairs: an edge as if it were missing, and a node with itself as 0."""
