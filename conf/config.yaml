@@ -35,7 +35,6 @@ objective:
   method: null
 
 hydra:
-  searchpath: ["lpcd://"]
   job:
     name: lpcd
     env_set:

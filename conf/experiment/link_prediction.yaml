@@ -6,5 +6,5 @@ defaults:
   - override /method: [common_neighbors, jaccard, adamic_adar, resource_allocation, wlnm, stacked]
 
 name: link_prediction
-copies: 5
+copies: 3
 batch_size: 1

@@ -21,7 +21,7 @@ from lpcd.evaluation.copies import Condition, DamagedCopies
 from lpcd.evaluation.experiment import Experiment
 from lpcd.evaluation.store import Store
 from lpcd.evaluation.task import TRUTH, Contender, Task
-from lpcd.train.catalog import CONF
+from lpcd.train.catalog import CONF, is_built_in
 
 
 class Refusal(CompactHydraException):
@@ -95,9 +95,9 @@ def score_titles(config: DictConfig) -> dict[str, str]:
 def refuse_hidden_configs(hydra: DictConfig) -> None:
     """Hydra would silently prefer a built-in file to the user's file of the same name."""
     for source in hydra.runtime.config_sources:
-        for path in Path(source.path).glob("*/*.yaml") if source.provider == "command-line" else ():
-            twin = CONF / path.relative_to(source.path)
-            if twin.exists() and not twin.samefile(path):
+        folder = Path(source.path)
+        for path in folder.glob("*/*.yaml") if source.provider == "command-line" and folder.resolve() != CONF else ():
+            if is_built_in(path.relative_to(folder).as_posix()):
                 raise InputError(f"{path} has the name of a built-in config, which would hide it. Rename it.")
 
 

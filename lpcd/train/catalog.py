@@ -7,9 +7,11 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from hydra.core.config_search_path import ConfigSearchPath
 from hydra.core.object_type import ObjectType
 from hydra.core.plugins import Plugins
 from hydra.plugins.config_source import ConfigLoadError, ConfigResult, ConfigSource
+from hydra.plugins.search_path_plugin import SearchPathPlugin
 from omegaconf import OmegaConf
 
 from lpcd.api.names import DETECTORS, SCORERS
@@ -77,4 +79,14 @@ class Catalog(ConfigSource):
         return ConfigResult(self.provider, self.full_path(), config, {"package": entry.replace("/", ".")})
 
 
+class CatalogPath(SearchPathPlugin):
+    def manipulate_search_path(self, search_path: ConfigSearchPath) -> None:
+        search_path.append("lpcd", "lpcd://")
+
+
+def is_built_in(config_path: str) -> bool:
+    return config_path.removesuffix(".yaml") in _ENTRIES or (CONF / config_path).exists()
+
+
 Plugins.instance().register(Catalog)
+Plugins.instance().register(CatalogPath)

@@ -76,6 +76,13 @@ def test_every_method_offers_its_defaults_and_every_variant_builds(tmp_path):
     assert len(experiment.data.conditions) == len(DAMAGES)
 
 
+def test_help_lists_the_names_that_come_from_the_code(train, capsys):
+    with pytest.raises(SystemExit):
+        train("--help")
+    printed = capsys.readouterr().out
+    assert all(name in printed for name in ("infomap", "lpgse_no_em", "cora_full", "triangles"))
+
+
 def test_lists_and_grids_become_columns_and_curves(train):
     folder = train(
         "dataset=gn 'dataset.gn.z_out=[1,8]' damage=none method=louvain '+method.louvain.grid={resolution:[1,9]}' "
