@@ -23,10 +23,13 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _run(flags: Namespace) -> int:
+    from lpcd.api.devices import resolve_device
     from lpcd.cli.console import printable, showing_notes
     from lpcd.core import InputError
 
     try:
+        # A device that does not exist should not wait for a large file to be read.
+        resolve_device(getattr(flags, "device", "cpu"))
         with showing_notes():
             import_module(f"lpcd.cli.{flags.command}").run(flags)
         return 0

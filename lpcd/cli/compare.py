@@ -2,7 +2,6 @@
 
 from argparse import Namespace
 
-from lpcd.api.devices import resolve_device
 from lpcd.api.inputs import graph_with_edges
 from lpcd.api.registry import make_detector
 from lpcd.cli.console import say, show
@@ -19,12 +18,14 @@ def run(flags: Namespace) -> None:
     check_outputs(paths, flags.force, [flags.file, flags.labels])
     if flags.label_column and not flags.labels:
         raise InputError("--label-column names a column of the file given with --labels. Give that too.")
-    detectors, device = _detectors(flags), resolve_device(flags.device)
+    detectors = _detectors(flags)
 
     graph, labels = graph_with_edges(read_graph(flags.file, **reading_options(flags)), flags.file), None
     if flags.labels:
         labels = read_labels(flags.labels, graph.nodes, column=flags.label_column, encoding=flags.encoding or "utf-8")
-    found = compare_methods(graph, detectors, labels, flags.seed, device, hidden=flags.hidden, copies=flags.copies)
+    found = compare_methods(
+        graph, detectors, labels, flags.seed, flags.device, hidden=flags.hidden, copies=flags.copies
+    )
 
     summary, agreement = found.summary.reset_index(), found.agreement.reset_index()
     show("Each method:", summary)

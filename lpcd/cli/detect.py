@@ -11,7 +11,6 @@ from typing import Any
 import pandas as pd
 
 from lpcd.api.detection import detect
-from lpcd.api.devices import resolve_device
 from lpcd.api.inputs import graph_with_edges
 from lpcd.api.registry import make_detector
 from lpcd.api.result import Result
@@ -20,6 +19,7 @@ from lpcd.cli.flags import LARGE_EDGES, LARGE_NODES
 from lpcd.cli.shared import check_outputs, community_options, configured, reading_options, save_csv
 from lpcd.core import Graph, InputError
 from lpcd.data.readers import read_graph
+from lpcd.data.readers.file import shown_name
 from lpcd.data.writers import MAX_SHEET_ROWS, whole_file, write_graphml, write_xlsx
 from lpcd.report.findings import Findings
 from lpcd.report.page import report_page
@@ -35,7 +35,7 @@ def run(flags: Namespace) -> None:
     out, force = flags.out.expanduser(), flags.force
     check_outputs([out / name for name in [*_ALWAYS, *_OPTIONAL.values()]], force, [flags.file])
     (common,) = community_options(flags, [make_detector(flags.method)])
-    detector, device = configured(make_detector, flags.method, common + flags.option), resolve_device(flags.device)
+    detector = configured(make_detector, flags.method, common + flags.option)
 
     with stages(4) as start:
         start("Reading")
@@ -43,7 +43,7 @@ def run(flags: Namespace) -> None:
         source, extras = _describe_input(flags, graph), _extra_files(flags, graph)
 
         start("Finding communities")
-        result = detect(graph, detector, seed=flags.seed, device=device)
+        result = detect(graph, detector, seed=flags.seed, device=flags.device)
         communities = result.to_frame().astype({"confidence": float}).round({"confidence": 4})
         save_csv(out / "communities.csv", communities, force)
         say(
@@ -57,14 +57,14 @@ def run(flags: Namespace) -> None:
 
         start("Writing the report")
         with whole_file(out / "report.html", force) as stream:
-            stream.write(report_page(findings, Path(flags.file).name).encode())
+            stream.write(report_page(findings, shown_name(flags.file)).encode())
         if "results.xlsx" in extras:
             with whole_file(out / "results.xlsx", force) as stream:
                 write_xlsx(stream, _sheets(communities, findings))
         if "graph.graphml" in extras:
             with whole_file(out / "graph.graphml", force) as stream:
                 write_graphml(stream, graph, communities, findings.missing, findings.spurious)
-        record = _record(result, findings, source, str(device), _ALWAYS + extras)
+        record = _record(result, findings, source, flags.device, _ALWAYS + extras)
         with whole_file(out / "run.json", force) as stream:
             stream.write(json.dumps(record, indent=2).encode() + b"\n")
 
@@ -102,7 +102,7 @@ def _describe_input(flags: Namespace, graph: Graph) -> dict[str, Any]:
     with Path(flags.file).expanduser().open("rb") as stream:
         digest = hashlib.file_digest(stream, "sha256").hexdigest()
     sizes = {"nodes": graph.num_nodes, "edges": graph.num_edges, "weighted": graph.weight is not None}
-    return {"file": Path(flags.file).name, "sha256": digest, "options": reading_options(flags), **sizes}
+    return {"file": shown_name(flags.file), "sha256": digest, "options": reading_options(flags), **sizes}
 
 
 def _record(

@@ -10,7 +10,6 @@ import torch
 
 from lpcd.api.context import with_context
 from lpcd.api.detection import detect
-from lpcd.api.devices import resolve_device
 from lpcd.api.inputs import graph_with_edges
 from lpcd.api.links import predict_links, score_links
 from lpcd.api.names import DEFAULT_TOP
@@ -30,7 +29,7 @@ log = logging.getLogger(__name__)
 def run(flags: Namespace) -> None:
     path = flags.out and (flags.out if flags.out.suffix.lower() == ".csv" else flags.out / "links.csv").expanduser()
     check_outputs([path] if path else [], flags.force, [flags.file, flags.pairs])
-    scorer, device = configured(make_scorer, flags.method, flags.option), resolve_device(flags.device)
+    scorer = configured(make_scorer, flags.method, flags.option)
 
     with stages(3 + flags.check) as start:
         start("Reading")
@@ -39,14 +38,14 @@ def run(flags: Namespace) -> None:
 
         start("Ranking pairs")
         if candidates is None:
-            ranked = predict_links(graph, flags.top or DEFAULT_TOP, scorer, flags.seed, device)
+            ranked = predict_links(graph, flags.top or DEFAULT_TOP, scorer, flags.seed, flags.device)
         else:
-            scores = score_links(graph, candidates, scorer, flags.seed, device)
+            scores = score_links(graph, candidates, scorer, flags.seed, flags.device)
             ranked = graph.pair_frame(candidates, score=scores, observed=graph.has_edges(candidates).long())
             ranked = ranked.sort_values("score", ascending=False, kind="stable").iloc[: flags.top]
 
         start("Finding communities")
-        ranked = with_context(ranked, detect(graph, seed=flags.seed, device=device))
+        ranked = with_context(ranked, detect(graph, seed=flags.seed, device=flags.device))
         if path:
             save_csv(path, ranked, flags.force)
         _show_ranking(ranked.head(_SHOWN_BESIDE_FILE) if path else ranked, flags)

@@ -18,4 +18,5 @@ def unescape(text: str) -> str:
 
 def is_own_header(names: Sequence[str]) -> bool:
     """Tell whether a table starts with the columns of one that lpcd writes. Only those are unescaped."""
-    return list(names[:3]) in _OWN_HEADERS
+    partitions = len(names) > 1 and names[0] == "node" and all(name.startswith("community_") for name in names[1:])
+    return partitions or list(names[:3]) in _OWN_HEADERS

@@ -60,7 +60,8 @@ def compare_methods(
     Args:
         labels: Known communities as integers in the order of ``graph.nodes``, with -1 for none. No method sees them.
     """
-    graph, device = graph_with_edges(graph), resolve_device(device)
+    resolve_device(device)
+    graph = graph_with_edges(graph)
     detectors = {name_of(detector): detector for detector in map(make_detector, methods)}
     if not methods or len(detectors) < len(methods):
         raise InputError("Name each method to compare once.")
@@ -101,7 +102,9 @@ def compare_methods(
     return Comparison(
         summary=pd.DataFrame.from_dict(rows, orient="index").rename_axis("method"),
         agreement=agreement,
-        communities=pd.DataFrame({"node": graph.nodes, **{name: own[place] for name, own in found.items()}}),
+        communities=pd.DataFrame(
+            {"node": graph.nodes, **{f"community_{name}": own[place] for name, own in found.items()}}
+        ),
     )
 
 

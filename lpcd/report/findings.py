@@ -101,10 +101,11 @@ class Findings:
                     f"By the model's own estimate, {_percent(mean)} of the nodes are placed right. "
                     "That is too hopeful where real groups differ from the model's."
                 )
-                reasons.append(
-                    f"{counted(doubtful, 'node') if doubtful else 'No node'} {'are' if doubtful > 1 else 'is'} "
-                    f"doubtful, with a confidence below {DOUBTFUL_BELOW:.0%}."
-                )
+                if doubtful:
+                    verb = "is" if doubtful == 1 else "are"
+                    reasons.append(
+                        f"{counted(doubtful, 'node')} {verb} doubtful (confidence below {DOUBTFUL_BELOW:.0%})."
+                    )
         if len(shares) > 1:
             reasons.append(
                 f"Of the edges, {_percent(inside)} stay inside a community. "

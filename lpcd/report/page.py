@@ -31,7 +31,7 @@ def notebook_picture(findings: Findings) -> str:
 
 
 def _render(findings: Findings, title: str, node_bytes: int, whole: bool) -> str:
-    page = _templates.get_template("report.html").render(
+    return _templates.get_template("report.html").render(
         title=title,
         whole=whole,
         findings=findings,
@@ -39,5 +39,3 @@ def _render(findings: Findings, title: str, node_bytes: int, whole: bool) -> str
         version=version("lpcd"),
         data=as_script_json(payload(findings, node_bytes)),
     )
-    # A file name in another encoding reaches Python as lone surrogates, which UTF-8 cannot hold.
-    return page.encode(errors="replace").decode()

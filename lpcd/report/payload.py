@@ -12,7 +12,7 @@ from lpcd.report.findings import DOUBTFUL_BELOW, Findings
 
 # Past these, a browser needs too long for the layout, and the picture shows communities in place of nodes.
 MOST_NODES_DRAWN, MOST_EDGES_DRAWN = 3_000, 40_000
-MOST_COMMUNITIES_DRAWN, MOST_COMMUNITIES_LISTED = 400, 2_000
+MOST_COMMUNITIES_DRAWN, MOST_COMMUNITIES_LISTED = 250, 2_000
 MOST_PAIRS_LISTED = 1_000
 LONGEST_ID = 100
 

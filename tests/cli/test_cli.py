@@ -102,6 +102,11 @@ def test_nothing_is_replaced_without_force_and_the_input_never(run, folder):
     assert "is an input" in run("detect results/missing_edges.csv --force", 2)
 
 
+def test_results_name_the_input_without_its_folder(run, folder):
+    run(f"detect {folder}/edges.csv --method leiden")
+    assert not any(folder.name in (folder / "results" / name).read_text("utf-8") for name in FILES)
+
+
 def test_a_large_graph_gets_the_last_two_files_on_request(run, folder, monkeypatch):
     monkeypatch.setattr(detect_command, "LARGE_EDGES", 10)
     assert "only with --graphml" in run("detect edges.csv --method leiden --xlsx")
@@ -166,6 +171,7 @@ def test_compare(run):
     assert summary.ami["louvain"] == pytest.approx(1)
     assert summary.communities["leiden"] > 20
     assert "stability" in said
+    assert read_labels("out/partitions.csv", lpcd.read_graph("edges.csv").nodes, column="community_louvain").min() == 0
 
 
 def test_methods_lists_names_and_options(run):

@@ -86,9 +86,9 @@ def _by_values(table: Table, layout: Layout, columns: list[int]) -> tuple[int, i
         return first, rest[0]
     if not mostly(is_number, samples[2]) and (max(trailing, outer) >= 0.1 or (relation and not leading)):
         raise _unclear(table, layout, "three columns could hold ids")
-    if counts_rows and (trailing > leading / 2 or not leading):
+    if counts_rows and (trailing > leading / 2 or not leading or (trailing and len(samples[0]) >= 20)):
         raise _unclear(table, layout, f"{layout.label(first)} could be a row number")
-    if max(trailing, outer) >= max(0.1, 3 * leading):
+    if max(trailing, outer) >= max(0.1, 1.5 * leading):
         raise _unclear(table, layout, f"{layout.label(first)} and {layout.label(second)} share few ids")
     listed_once = len(values[0]) == len(body.records) > 2 and any(mostly(is_number, sample) for sample in samples[:2])
     if not leading and (any(stamped[:2]) or listed_once):

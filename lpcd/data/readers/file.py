@@ -24,6 +24,11 @@ _OPENERS: dict[bytes, Callable[..., Any]] = {b"\x1f\x8b": gzip.open, b"\xfd7zXZ"
 _OPENERS |= {b"BZh%d1AY" % level: bz2.open for level in range(1, 10)}
 
 
+def shown_name(path: str | os.PathLike[str]) -> str:
+    """Name a file in results: without its folder, since people pass those on, and as valid text in any locale."""
+    return os.fsencode(Path(path).name).decode(errors="replace")
+
+
 @dataclass(frozen=True)
 class File:
     """The bytes of an input file.

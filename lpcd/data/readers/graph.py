@@ -4,7 +4,6 @@ import logging
 import os
 import unicodedata
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,7 +12,7 @@ import pandas as pd
 from lpcd.core import Graph, InputError
 from lpcd.data.bipartite import BIPARTITE, is_bipartite
 from lpcd.data.edges import counted, from_edges
-from lpcd.data.readers.file import File
+from lpcd.data.readers.file import File, shown_name
 from lpcd.data.readers.formats import parse
 from lpcd.data.readers.parsed import ReadOptions
 
@@ -49,8 +48,7 @@ def read_graph(path: str | os.PathLike[str], **options: Any) -> Graph:
     if not len(source):
         raise InputError(f"{name} holds no edges. Check that it was saved in full.")
 
-    # The notes go into reports that people pass on, so they do not hold the folder.
-    log.info(how := f"Read {Path(name).name} as {parsed.how}.")
+    log.info(how := f"Read {shown_name(path)} as {parsed.how}.")
     try:
         graph = from_edges(
             pd.Index(parsed.ids, dtype=str),

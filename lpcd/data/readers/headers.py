@@ -106,6 +106,9 @@ def find_layout(table: Table, header: bool | None, asked: Sequence[str | int | N
     head = table.head
     width = usual_width([row.cells for row in head])
     first = next((at for at, row in enumerate(head) if len(row.cells) >= width or _names_rows(head, at)), 0)
+    # Names of groups of columns, with gaps between them, may stand above the columns' own names.
+    numeric = [any(map(is_number, row.cells)) for row in head[first : first + 3]]
+    first += "" in head[first].cells[1:] and numeric == [False, False, True]
     found = None if header is False else _stated_header(head, asked)
     if found is None and header is not False:
         if names := _commented_header(table, width):

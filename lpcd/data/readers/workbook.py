@@ -12,6 +12,7 @@ from itertools import islice
 from typing import Any
 from xml.etree.ElementTree import ParseError
 
+from lpcd.core import InputError
 from lpcd.data.readers.file import File
 from lpcd.data.readers.headers import states_ends
 from lpcd.data.readers.table import Table
@@ -30,8 +31,11 @@ def read_sheet(file: File, sheet: str | None, usual: str) -> Table:
             book = openpyxl.load_workbook(io.BytesIO(file.data), read_only=True, data_only=True)
             chosen = _choose(file, book.worksheets, sheet, usual)
             rows = list(_rows(file, chosen))
-    except (zipfile.BadZipFile, zlib.error, ParseError, KeyError, OSError, EOFError, IndexError, TypeError) as error:
-        raise file.error(f"is not a sound .xlsx workbook ({error}). Save it again, as .xlsx or CSV.") from None
+    except InputError:
+        raise
+    except (zipfile.BadZipFile, zlib.error, ParseError, LookupError, OSError, EOFError, TypeError, ValueError) as error:
+        reason = str(error).partition("\n")[0]
+        raise file.error(f"is not a sound .xlsx workbook ({reason}). Save it again, as .xlsx or CSV.") from None
     margin = min(next(at for at, cell in enumerate(row) if cell) for row in rows if any(row))
     csv.writer(text := io.StringIO(), lineterminator="\n", quoting=csv.QUOTE_ALL).writerows(r[margin:] for r in rows)
     name = f"{file.name} (sheet {chosen.title!r})"

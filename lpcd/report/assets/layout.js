@@ -2,7 +2,7 @@
 function layOutNodes(aspect) {
   const busiest = discs[0].degree;
   const spacing = 13;
-  for (const node of discs) node.r = 4 + 7 * Math.sqrt(node.degree / Math.max(busiest, 16));
+  for (const node of discs) node.r = 3 + 7 * (node.degree / Math.max(busiest, 16)) ** 0.7;
 
   // Communities are placed first, as circles with room for their members; the members then settle around them.
   const groups = d3.rollup(discs, (members) => ({ r: spacing * Math.sqrt(members.length) + 10 }), (node) => node.community);
@@ -27,7 +27,7 @@ function layOutNodes(aspect) {
     .alphaDecay(1 - 0.01 ** (1 / ticks))
     .force("ties", d3.forceLink(ties).distance(36).strength(pull))
     .force("apart", d3.forceManyBody().strength(-42).distanceMax(90).theta(1.1))
-    .force("room", d3.forceCollide((node) => node.r + 3))
+    .force("room", d3.forceCollide((node) => node.r + 4))
     .force("x", d3.forceX((node) => groups.get(node.community).x).strength(0.13))
     .force("y", d3.forceY((node) => groups.get(node.community).y).strength(0.13))
     .stop()
@@ -37,7 +37,7 @@ function layOutNodes(aspect) {
 function layOutCommunities(aspect) {
   const largest = d3.max(discs, (disc) => disc.size);
   for (const disc of discs) disc.r = Math.max(3, 46 * Math.sqrt(disc.size / largest));
-  placeCircles(discs, ties, aspect, 10);
+  placeCircles(discs, ties, aspect, 6 + d3.median(discs, (disc) => disc.r) / 3);
 }
 
 // Circles attract by their number of edges, and never overlap.

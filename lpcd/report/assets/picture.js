@@ -46,8 +46,10 @@ const picture = (() => {
         context.moveTo(screenX(source) + screenR(source) + margin, screenY(source));
         context.arc(screenX(source), screenY(source), screenR(source) + margin, 0, 2 * Math.PI);
       } else {
-        context.moveTo(screenX(source), screenY(source));
-        context.lineTo(screenX(target), screenY(target));
+        const [dx, dy] = [screenX(target) - screenX(source), screenY(target) - screenY(source)];
+        const [start, stop] = [source, target].map((disc) => screenR(disc) / Math.hypot(dx, dy));
+        context.moveTo(screenX(source) + dx * start, screenY(source) + dy * start);
+        context.lineTo(screenX(target) - dx * stop, screenY(target) - dy * stop);
       }
     }
     context.stroke();
@@ -55,17 +57,18 @@ const picture = (() => {
 
   function drawTies() {
     for (const [colour, list] of tiesByColour) {
-      const alpha = (within(list[0]) ? 1 : data.byNode ? 0.55 : 1.1) * faintness;
+      const alpha = (within(list[0]) ? 1 : data.byNode ? 0.55 : 0.65) * faintness;
       if (focus) stroke(list, colour, alpha / 5, 1);
-      const byWidth = d3.group(list.filter(isLitTie), (tie) => Math.ceil(3 * (tie.count / heaviest) ** 0.5));
+      const byWidth = d3.group(list.filter(isLitTie), (tie) => Math.ceil(((discs.length > 60 ? 2 : 5) * tie.count) / heaviest));
       for (const [width, lit] of byWidth) stroke(lit, colour, focus ? 0.55 : alpha, data.byNode ? 1 : width);
     }
-    for (const { pairs, box, colour, dash, margin } of marks) {
-      if (!document.querySelector(box).checked) continue;
-      context.setLineDash(dash);
-      stroke(pairs.filter(isLitTie), colour, pairs.length > 40 && !focus ? 0.65 : 0.9, 1.4, margin);
-      context.setLineDash([]);
-    }
+  }
+
+  function drawMark({ pairs, box, colour, dash, margin }, alpha) {
+    if (!document.querySelector(box).checked) return;
+    context.setLineDash(dash);
+    stroke(pairs.filter(isLitTie), colour, pairs.length > 40 && !focus ? alpha : 0.9, 1.3, margin);
+    context.setLineDash([]);
   }
 
   function circle(disc, radius, fill) {
@@ -107,7 +110,7 @@ const picture = (() => {
   }
 
   function drawNumbers() {
-    for (const disc of discs.filter((disc) => isLit(disc) && screenR(disc) > 11)) {
+    for (const disc of discs.filter((disc) => isLit(disc) && screenR(disc) > (focus || disc.community < 20 ? 8 : 17))) {
       context.strokeText(disc.community, screenX(disc), screenY(disc) + 4);
       context.fillText(disc.community, screenX(disc), screenY(disc) + 4);
     }
@@ -120,7 +123,10 @@ const picture = (() => {
       Object.assign(canvas, { width: width * devicePixelRatio, height: height * devicePixelRatio });
       context.scale(devicePixelRatio, devicePixelRatio);
       drawTies();
+      // Suspect edges are mostly long and would hide the discs; predicted ones are short and would hide behind them.
+      drawMark(marks[0], 0.5);
       drawDiscs();
+      drawMark(marks[1], 0.85);
       Object.assign(context, { font: `500 11.5px ${style.fontFamily}`, textAlign: "center", lineJoin: "round" });
       Object.assign(context, { globalAlpha: 1, lineWidth: 3.5, strokeStyle: "#fffffff0", fillStyle: style.color });
       (data.byNode ? drawNames : drawNumbers)([width, height]);
@@ -132,8 +138,8 @@ const picture = (() => {
     const [width, height] = size();
     const [left, right] = [d3.min(shown, (d) => d.x - d.r), d3.max(shown, (d) => d.x + d.r)];
     const [top, bottom] = [d3.min(shown, (d) => d.y - d.r), d3.max(shown, (d) => d.y + d.r)];
-    const scale = Math.min(closest, (width - 90) / (right - left), (height - 90) / (bottom - top));
-    const centred = d3.zoomIdentity.translate(width / 2, height / 2 + 14).scale(Math.max(scale, 0.02));
+    const scale = Math.min(closest, (width - 90) / (right - left), (height - 110) / (bottom - top));
+    const centred = d3.zoomIdentity.translate(width / 2, height / 2 + 24).scale(Math.max(scale, 0.02));
     const target = duration ? d3.select(canvas).transition().duration(duration) : d3.select(canvas);
     target.call(zoom.transform, centred.translate(-(left + right) / 2, -(top + bottom) / 2));
   }

@@ -41,6 +41,7 @@ CLEAN = "source,target,weight\n" + ROWS
         "# FromNodeId\tToNodeId\tWeight\n" + ROWS.replace(",", "\t"),
         "#node1,node2,combined_score\n" + ROWS,
         "protein1,protein2,combined_score\n" + ROWS,
+        "People,,Values\nhero,rival,weight\n" + ROWS,
         "hero,sidekick,weight\n" + ROWS,
         "Weight,Target,Source\n1.5,bob,ann\n2,cy,bob\n1200.25,ann,cy\n",
         ",p,q,weight\n0,ann,bob,1.5\n1,bob,cy,2\n2,cy,ann,1200.25\n",
