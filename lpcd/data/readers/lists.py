@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
@@ -16,14 +16,18 @@ ATTRIBUTED_EDGE = re.compile(r"(\S+)\s+(\S+)\s+(\{.*\})")
 
 def read_sif(file: File, options: ReadOptions) -> Parsed:
     """Each line is a node, a kind of relation and its partners. Tabs separate them if the file has any."""
-    rows = list(_rows(file, "\t" if b"\t" in file.data else None))
-    for line, cells in rows:
-        if len(cells) == 2:
-            raise file.error("SIF needs a node, a relation and a partner. Add one, or pass --format edges.", line)
-    notes = []
-    if rows and (options.header or (options.header is None and states_ends(rows[0][1]))):
-        notes.append(f"Skipped the header on line {rows.pop(0)[0]}.")
-    return _neighbours("SIF, every kind of relation as an edge", [cells[:1] + cells[2:] for _, cells in rows], notes)
+    notes: list[str] = []
+
+    def lists() -> Iterator[list[str]]:
+        for at, (line, cells) in enumerate(_rows(file, "\t" if b"\t" in file.data else None)):
+            if at == 0 and (options.header or (options.header is None and states_ends(cells))):
+                notes.append(f"Skipped the header on line {line}.")
+            elif len(cells) == 2:
+                raise file.error("SIF needs a node, a relation and a partner. Add one, or pass --format edges.", line)
+            else:
+                yield cells[:1] + cells[2:]
+
+    return _neighbours("SIF, every kind of relation as an edge", lists(), notes)
 
 
 def read_adjacency_list(file: File, options: ReadOptions) -> Parsed:
@@ -65,13 +69,19 @@ def _lines(file: File) -> Iterator[tuple[int, str]]:
 
 
 def _rows(file: File, separator: str | None) -> Iterator[tuple[int, list[str]]]:
-    rows = ((line, [cell for cell in map(str.strip, text.split(separator)) if cell]) for line, text in _lines(file))
-    return ((line, cells) for line, cells in rows if cells)
+    for line, text in _lines(file):
+        if cells := list(filter(str.strip, text.split(separator))):
+            yield line, cells
 
 
-def _neighbours(how: str, lists: list[list[str]], notes: list[str], weight: np.ndarray | None = None) -> Parsed:
-    codes, ids = distinct(as_cells(node for cells in lists for node in cells))
-    lengths = np.array([len(cells) for cells in lists], dtype=np.int64)
-    starts = np.cumsum(lengths) - lengths
-    ends = np.stack([np.repeat(codes[starts], lengths - 1), np.delete(codes, starts)])
+def _neighbours(how: str, lists: Iterable[list[str]], notes: list[str], weight: np.ndarray | None = None) -> Parsed:
+    """Join the first node of each list to the others. The lists are not kept, which spares the garbage collector."""
+    nodes: list[str] = []
+    firsts = []
+    for cells in lists:
+        firsts.append(len(nodes))
+        nodes += cells
+    codes, ids = distinct(as_cells(nodes))
+    starts = np.array(firsts, dtype=np.int64)
+    ends = np.stack([np.repeat(codes[starts], np.diff(starts, append=len(nodes)) - 1), np.delete(codes, starts)])
     return Parsed(how=how, ids=ids, ends=ends, weight=weight, notes=notes)
