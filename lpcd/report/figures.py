@@ -29,6 +29,9 @@ def curves(cells: pd.DataFrame, x_label: str, y_label: str, title: str) -> Figur
             axes.errorbar(
                 line["column"], line["mean"], line["ci95"], label=method, ms=4, lw=1.2, capsize=2, **styles[method]
             )
+    # One very wide interval should not squash every panel.
+    (low, high), means = axes.get_ylim(), cells["mean"].dropna()
+    axes.set_ylim(max(low, means.min() - 0.1), min(high, means.max() + 0.1))
     figure.supxlabel(x_label, fontsize="medium")
     return _finish(figure, list(styles), y_label, title)
 
