@@ -46,7 +46,7 @@ OFFLINE := "hydra-core<1.4" "omegaconf<2.4" igraph texttable pooch platformdirs 
 
 define on_gpu
 	$(1) -c "import sys, torch; sys.exit(0 if torch.cuda.is_available() else 'PyTorch finds no CUDA GPU.')"
-	$(1) -m pytest -m cuda
+	$(1) -m pytest -m cuda $$(grep -rl --include="*.py" mark.cuda tests)
 	$(1) -m experiments.benchmark --device cuda $(ARGS)
 endef
 
