@@ -70,7 +70,7 @@ class Graph:
     def edges(self) -> Tensor:
         """Each edge once, lower index first, ``(2, E)``."""
         forward = (self.row < self.col).nonzero().squeeze(1)
-        return torch.stack([self.row[forward], self.col[forward]])
+        return torch.stack([self.row.index_select(0, forward), self.col.index_select(0, forward)])
 
     @property
     def edge_weight(self) -> Tensor | None:
@@ -130,19 +130,22 @@ class Graph:
         count, ascending = len(order), bool((order.diff() > 0).all())
         if ascending and count == self.num_nodes:
             return self
-        position = torch.full_like(self.degree, -1)
-        position[order] = torch.arange(count, device=self.device)
-        row, col = position[self.row], position[self.col]
-        arcs = ((row >= 0) & (col >= 0)).nonzero().squeeze(1)
+        position = torch.full_like(self.degree, -1, dtype=torch.int32)
+        position[order] = torch.arange(count, dtype=torch.int32, device=self.device)
+        degree, nodes = self.degree[order], self.nodes[order.cpu().numpy()]
+        rowptr = offsets(degree)
+        arcs = torch.arange(int(rowptr[-1]), device=self.device)
+        arcs += (self.rowptr[order] - rowptr[:-1]).repeat_interleave(degree, output_size=len(arcs))
+        col = position.index_select(0, self.col.index_select(0, arcs))
+        if not (inside := col >= 0).all():
+            rowptr, col, arcs = offsets(inside)[rowptr], col[inside], arcs[inside]
+        weight = None if self.weight is None else self.weight.index_select(0, arcs)
         if not ascending:
-            arcs = arcs[(row[arcs] * count + col[arcs]).argsort(stable=True)]
-        return Graph(
-            nodes=self.nodes[order.cpu().numpy()],
-            rowptr=offsets(torch.bincount(row[arcs], minlength=count)),
-            col=col[arcs],
-            weight=None if self.weight is None else self.weight[arcs],
-            notes=self.notes,
-        )
+            # The matrix is symmetric, so sorting by target transposes it into itself with every row in order.
+            by_target = col.argsort(stable=True)
+            col = torch.repeat_interleave(rowptr.diff(), output_size=len(col)).index_select(0, by_target)
+            weight = None if weight is None else weight.index_select(0, by_target)
+        return Graph(nodes=nodes, rowptr=rowptr, col=col.long(), weight=weight, notes=self.notes)
 
     @cached_property
     def canonical_order(self) -> Tensor:
@@ -154,8 +157,12 @@ class Graph:
             order = self.nodes.argsort()
         else:
             ids = self.nodes.tolist()
-            keys = [(len(text), text, type(node).__name__) for node, text in zip(ids, map(str, ids), strict=True)]
-            order = np.array(sorted(range(len(keys)), key=keys.__getitem__), dtype=np.int64)
+            texts = list(map(str, ids))
+            # Only ids of mixed types, such as 1 and "1", can share a text.
+            mixed = self.nodes.dtype == object
+            start = sorted(range(len(ids)), key=lambda at: type(ids[at]).__name__) if mixed else range(len(ids))
+            order = np.array(sorted(start, key=texts.__getitem__), dtype=np.int64)
+            order = order[np.fromiter(map(len, texts), np.int64)[order].argsort(kind="stable")]
         return torch.as_tensor(order, device=self.device)
 
     def pair_frame(self, pairs: Tensor, **columns: Tensor) -> pd.DataFrame:

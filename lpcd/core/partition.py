@@ -20,7 +20,10 @@ class ScoredPairs(NamedTuple):
 
     def best(self, top: int) -> "ScoredPairs":
         """Keep the ``top`` highest, best first; ties keep their order."""
-        return self.select(self.scores.argsort(descending=True, stable=True)[:top])
+        found = self
+        if 0 < top < len(self.scores) // 8:
+            found = self.select((self.scores >= self.scores.topk(top, sorted=False).values.min()).nonzero().squeeze(1))
+        return found.select(found.scores.argsort(descending=True, stable=True)[:top])
 
 
 @runtime_checkable

@@ -214,3 +214,10 @@ def test_the_tensor_path_finds_the_same_communities(monkeypatch):
     found = detect(graph)
     assert torch.equal(found.labels, expected.labels)
     torch.testing.assert_close(found.confidence, expected.confidence, atol=1e-2, rtol=0)
+
+
+def test_a_short_list_of_suspects_is_the_head_of_the_full_one():
+    result = lpcd.detect(nx.powerlaw_cluster_graph(300, 4, 0.6, seed=0))
+    everything = result.spurious_edges(result.graph.num_edges)
+    for top in (1, 7, 40):
+        assert result.spurious_edges(top).equals(everything.head(top))
