@@ -32,10 +32,13 @@ def _field_types(procedure: type) -> dict[str, Any]:
 def checked(name: str, value: Any, kind: Any) -> Any:
     """Return ``value`` as the annotated type ``kind``, or raise an ``InputError`` that names the setting."""
     try:
-        return _validator(kind).validate_python(value)
+        valid = _validator(kind).validate_python(value)
     except ValidationError as error:
         reason = error.errors()[0]["msg"].removeprefix("Value error, ").replace("Input should", "it should")
         raise InputError(f"{name}={value!r} is not allowed: {reason}.") from None
+    if isinstance(value, bool) and not isinstance(valid, bool):
+        raise InputError(f"{name}={value} is not allowed: it should be a number.")
+    return valid
 
 
 @dataclass(frozen=True, kw_only=True)

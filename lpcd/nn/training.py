@@ -1,6 +1,7 @@
 """Training a Lightning module as one step of a method: no files, no banners, no cluster handling."""
 
 import logging
+import signal
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -18,15 +19,27 @@ from lpcd.ops.random import axes, uniform
 def fit(module: LightningModule, batches: Iterable[Any], steps: int, device: torch.device, description: str) -> None:
     """Take one optimiser step per batch, and leave the module on ``device``. Batches are already there."""
     with _quiet(), torch.enable_grad():
-        Trainer(
+        trainer = Trainer(
             accelerator=device.type,
             devices=1 if device.type == "cpu" else [device.index or 0],
             max_epochs=1,
             barebones=True,
             # Under Slurm, Lightning would otherwise take over signals and ranks from the launcher.
             plugins=[LightningEnvironment()],
-        ).fit(module, iter(track(batches, description, steps)))
+        )
+        try:
+            trainer.fit(module, _with_handler(signal.getsignal(signal.SIGTERM), track(batches, description, steps)))
+        except SystemExit as stop:
+            # Lightning turns Ctrl-C into an exit, which is the caller's to decide on.
+            raise stop.__context__ if isinstance(stop.__context__, KeyboardInterrupt) else stop from None
     module.to(device).eval()
+
+
+def _with_handler(on_sigterm: Any, batches: Iterable[Any]) -> Iterator[Any]:
+    """Take SIGTERM back as training starts. Lightning would answer it by exiting with status 0, as if all were done."""
+    if on_sigterm is not None and signal.getsignal(signal.SIGTERM) != on_sigterm:
+        signal.signal(signal.SIGTERM, on_sigterm)
+    yield from batches
 
 
 def initial_weights(seed: int, streams: Tensor, rows: int, columns: int) -> Tensor:

@@ -27,6 +27,7 @@ def never_runs(graph, n_communities=None):
         ({"method": "lpgse", "scorer": {"name": "wlnm", "epochs": 0}}, "epochs=0 is not allowed"),
         ({"n_communities": 35}, "more than the 34 nodes"),
         ({"n_communities": 0}, "n_communities=0 is not allowed"),
+        ({"n_communities": True}, "n_communities=True is not allowed"),
         ({"seed": -1}, "seed=-1 is not allowed"),
         ({"device": "gpu"}, "Unknown device 'gpu'"),
         ({"device": "cuda:99"}, "Use device=auto or device=cpu"),

@@ -1,4 +1,7 @@
+import signal
+
 import networkx as nx
+import pytest
 import torch
 from torch import nn
 from torch_geometric.nn import GCNConv
@@ -78,3 +81,18 @@ def test_members_of_a_gcn_share_nothing():
         fit(network, network.dropout_masks(20), 20, CPU, "test")
     for ours, expected in zip(together.embeddings()[0], alone.embeddings()[0], strict=True):
         torch.testing.assert_close(ours[:9, : expected.shape[1]], expected, atol=1e-4, rtol=0)
+
+
+def test_training_leaves_signals_to_the_caller():
+    network, before = gcn(batch_of(karate()), torch.arange(34) // 17), signal.getsignal(signal.SIGTERM)
+    interrupt_handler, during = signal.getsignal(signal.SIGINT), []
+
+    def interrupted():
+        yield from network.dropout_masks(3)
+        during.append(signal.getsignal(signal.SIGTERM))
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        fit(network, interrupted(), 4, CPU, "test")
+    assert during == [before]
+    assert signal.getsignal(signal.SIGINT) == interrupt_handler
