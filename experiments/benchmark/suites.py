@@ -38,7 +38,7 @@ SUITES = {
         *grid(["lpgse"], ["blocks:1e6"]),
     ],
     "survey": [
-        *grid(_of("communities", "links", "report"), ["dolphins", *_sized("1e4", "1e5", families=("lfr",))]),
+        *grid(_of("communities", "links", "report"), ["dolphins", "lfr:1e5"]),
         *grid(_of("read"), ["lfr:1e5"]),
         *grid(["joint", "stacked"], ["lfr:1e4"], ["lpcd", "lpcd.train"]),
     ],

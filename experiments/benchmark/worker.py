@@ -15,7 +15,7 @@ import numpy as np
 from experiments.benchmark.tools import TOOLS, Case
 
 _REPEATS = 5
-_SECONDS_OF_REPEATS = 8
+_SECONDS_OF_REPEATS = 5
 
 
 def measure(name: str, case: Case) -> dict[str, Any]:
