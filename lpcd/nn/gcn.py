@@ -29,7 +29,7 @@ _DRAWS_AT_ONCE = 2**17
 class Propagation(MessagePassing):
     """Multiplication by D^(-1/2) (A + I) D^(-1/2) over the disjoint union. It has no weights, so members share none."""
 
-    SUPPORTS_FUSED_EDGE_INDEX = True  # type: ignore[misc]
+    SUPPORTS_FUSED_EDGE_INDEX = True
 
     def __init__(self, graphs: GraphBatch) -> None:
         super().__init__(aggr="add")
