@@ -86,7 +86,9 @@ class Runner:
             printed.seek(0), errors.seek(0)
             if process.returncode:
                 reason = ["killed", *errors.read().splitlines()][-1]
-                raise _FailedError(f"over {limit:g} s" if seconds >= limit else reason)
+                raise _FailedError(
+                    f"over {limit:g} s" if seconds >= limit else reason.removeprefix("lpcd.core.errors.InputError: ")
+                )
             return _Finished(seconds, usage.ru_maxrss / 1e6, printed.read())
 
 
