@@ -44,20 +44,21 @@ def table(timings: pd.DataFrame) -> str:
 
 
 def scaling(timings: pd.DataFrame) -> Figure:
-    """Warm seconds against edges on the LFR graphs, with each line's accuracy on its largest graph."""
+    """Warm seconds against edges on the LFR graphs, with the accuracies on the largest graph that all lines reach."""
     rows = timings[timings.case.str.startswith("lfr:") & (timings.interface == "python") & timings.warm.notna()]
     figure = Figure((11, 4.4), layout="constrained")
     titles = ("Communities", "The best 10,000 non-edges")
     for axes, tools, title, score in zip(
         figure.subplots(1, 2), _PLOTTED.values(), titles, ("NMI", "precision"), strict=True
     ):
+        shared = rows[rows.tool.isin(tools)].groupby("tool").edges.max().min()
         for tool in tools:
             if not (own := rows[rows.tool == tool].sort_values("edges")).empty:
                 style = {"linestyle": "--", "linewidth": 1.2} if own.peer.any() else {"linewidth": 2.4}
-                label = f"{tool} ({score} {own.accuracy.iloc[-1]:.3f})"
+                label = f"{tool} ({score} {own.accuracy[own.edges == shared].mean():.3f})"
                 axes.loglog(own.edges, own.warm, marker="o", markersize=4, label=label, **style)
         axes.set(title=title, xlabel="Edges", ylabel="Seconds")
         axes.grid(alpha=0.25)
         if axes.lines:
-            axes.legend(fontsize=8, frameon=False)
+            axes.legend(fontsize=8, frameon=False, title=f"Accuracy at {shared:,.0f} edges", title_fontsize=8)
     return figure
