@@ -1,6 +1,7 @@
 """Public networks by name, and a user's own files."""
 
 import os
+import tomllib
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -14,7 +15,7 @@ from lpcd.core import InputError
 from lpcd.core.errors import unknown_name
 from lpcd.data.network import UNKNOWN, Network, Source
 
-REGISTRY = Path(__file__).with_name("registry.txt")
+REGISTRY = Path(__file__).with_name("downloads.toml")
 
 # Each name's files in the registry, without their endings.
 LABELLED = {
@@ -48,19 +49,26 @@ def load(name: str) -> Network:
     raise unknown_name("dataset", name, NAMES)
 
 
+def downloads() -> dict[str, tuple[str, str]]:
+    """Give the address and the SHA-256 of each file, by its path in the cache."""
+    sources = tomllib.loads(REGISTRY.read_text(encoding="utf-8"))["source"]
+    return {s["folder"] + name: (s["address"] + name, digest) for s in sources for name, digest in s["files"].items()}
+
+
 def fetch(file: str) -> Path:
     """Return the cached copy of a file in the registry, downloading it if it is absent or differs from its hash."""
     import pooch
 
-    cache = pooch.create(os.environ.get("LPCD_DATA_DIR") or pooch.os_cache("lpcd"), base_url="")
-    cache.load_registry(REGISTRY)
+    address, digest = downloads()[file]
+    folder = os.environ.get("LPCD_DATA_DIR") or pooch.os_cache("lpcd")
+    cache = pooch.create(folder, base_url="", registry={file: digest}, urls={file: address})
     try:
         return Path(cache.fetch(file))
     except (OSError, ValueError) as error:
         # pooch raises ValueError for a wrong hash, and the errors of requests are OSErrors.
         reason = "what arrived has the wrong SHA-256" if type(error) is ValueError else type(error).__name__
         raise InputError(
-            f"Could not download {cache.get_url(file)} ({reason}). Fetch it another way and save it as "
+            f"Could not download {address} ({reason}). Fetch it another way and save it as "
             f"{cache.abspath / file}, or set LPCD_DATA_DIR to a folder that holds {file}."
         ) from None
 

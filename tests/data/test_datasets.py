@@ -25,8 +25,9 @@ def server(tmp_path, monkeypatch):
     address = f"http://127.0.0.1:{httpd.server_port}"
     for name, text in FILES.items():
         (served / name).write_bytes(text.encode())
-    registry = tmp_path / "registry.txt"
-    registry.write_text("".join(f"{n} {sha256(t.encode()).hexdigest()} {address}/{n}\n" for n, t in FILES.items()))
+    registry = tmp_path / "downloads.toml"
+    files = ", ".join(f'"{name}" = "{sha256(text.encode()).hexdigest()}"' for name, text in FILES.items())
+    registry.write_text(f'[[source]]\naddress = "{address}/"\nfolder = ""\nfiles = {{{files}}}\n')
     monkeypatch.setattr(datasets, "REGISTRY", registry)
     monkeypatch.setenv("LPCD_DATA_DIR", str(tmp_path / "cache"))
     monkeypatch.setenv("no_proxy", "127.0.0.1")
@@ -70,7 +71,7 @@ def test_a_failed_download_names_the_address_and_the_place(server, tmp_path, spo
 def test_the_registry_lists_exactly_the_files_of_the_names():
     wanted = [f"{stem}.{end}" for stem in datasets.LABELLED.values() for end in ("edges", "clusters")]
     wanted += [f"{stem}.mat" for stem in datasets.UNLABELLED.values()]
-    assert sorted(line.split()[0] for line in datasets.REGISTRY.read_text().splitlines()) == sorted(wanted)
+    assert sorted(datasets.downloads()) == sorted(wanted)
 
 
 @pytest.mark.parametrize(
