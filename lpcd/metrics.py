@@ -28,6 +28,22 @@ def modularity(graphs: GraphBatch, labels: Tensor, resolution: float = 1.0) -> T
     return (inside / total - resolution * expected).squeeze(1).nan_to_num(0)
 
 
+def best_partners(labels: np.ndarray, reference: np.ndarray) -> np.ndarray:
+    """Match communities one to one so that most nodes agree (the Hungarian method). Both count from 0.
+
+    Returns:
+        Each label's partner in ``reference``, or -1 if it finds none.
+    """
+    from scipy.optimize import linear_sum_assignment
+
+    rows, columns = labels.max() + 1, reference.max() + 1
+    overlap = np.bincount(labels * columns + reference, minlength=rows * columns).reshape(rows, columns)
+    found, partner = linear_sum_assignment(overlap, maximize=True)
+    partners = np.full(rows, -1)
+    partners[found] = partner
+    return partners
+
+
 def nmi(truth: ArrayLike, labels: ArrayLike, average: str = "arithmetic") -> float:
     """Normalised mutual information. LPGSE's tables use the arithmetic mean, and CDLP's the geometric."""
     from sklearn.metrics import normalized_mutual_info_score

@@ -1,6 +1,6 @@
 """The base of configured procedures, which check their settings as soon as they are made."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cache
 from typing import Annotated, Any, ClassVar, Self, cast, get_type_hints
 
@@ -71,5 +71,5 @@ class Procedure:
 
     def with_count(self, n_communities: int | None) -> Self:
         """Return a copy that looks for this many communities, if the procedure takes a count."""
-        settings = {field.name: getattr(self, field.name) for field in fields(self)}
-        return type(self)(**settings | {"n_communities": n_communities}) if self.takes_count else self
+        change: dict[str, Any] = {"n_communities": n_communities}
+        return replace(self, **change) if self.takes_count else self

@@ -6,7 +6,6 @@ from typing import Any, ClassVar, Literal, cast
 
 import numpy as np
 import torch
-from scipy.optimize import linear_sum_assignment
 
 from lpcd import metrics
 from lpcd.api.detection import detect_many
@@ -101,9 +100,5 @@ def matched(truth: np.ndarray, found: np.ndarray) -> np.ndarray:
     """Renumber communities as the true ones, under the best one-to-one matching; the rest get higher numbers."""
     names, truth = np.unique(truth, return_inverse=True)
     found = np.unique(found, return_inverse=True)[1]
-    overlap = np.zeros((found.max() + 1, len(names)))
-    np.add.at(overlap, (found, truth), 1)
-    rows, columns = linear_sum_assignment(overlap, maximize=True)
-    match = names[-1] + 1 + np.arange(len(overlap))
-    match[rows] = names[columns]
-    return match[found]
+    partner = metrics.best_partners(found, truth)[found]
+    return np.where(partner >= 0, names[partner], names[-1] + 1 + found)

@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 import torch
-from scipy.optimize import linear_sum_assignment
 from torch import Tensor
 
 from lpcd.core import GraphBatch
+from lpcd.metrics import best_partners
 from lpcd.ops.knn import cosine_neighbors
 from lpcd.ops.products import best_per_row
 
@@ -27,15 +28,9 @@ def matched(graphs: GraphBatch, labels: Tensor, reference: Tensor) -> Tensor:
 
     A community that finds no partner is named -1.
     """
-    renamed = []
-    for own, target in zip(labels.cpu().split(graphs.sizes), reference.cpu().split(graphs.sizes), strict=True):
-        rows, columns = int(own.max()) + 1, int(target.max()) + 1
-        overlap = torch.bincount(own * columns + target, minlength=rows * columns).view(rows, columns)
-        names = own.new_full((rows,), -1)
-        found, partner = linear_sum_assignment(overlap.numpy(), maximize=True)
-        names[torch.from_numpy(found)] = torch.from_numpy(partner)
-        renamed.append(names[own])
-    return torch.cat(renamed).to(graphs.device)
+    members = (np.split(each.cpu().numpy(), np.cumsum(graphs.sizes[:-1], dtype=int)) for each in (labels, reference))
+    renamed = [best_partners(own, target)[own] for own, target in zip(*members, strict=True)]
+    return torch.as_tensor(np.concatenate(renamed), device=graphs.device)
 
 
 def agreement(partitions: Sequence[Tensor]) -> Tensor:
