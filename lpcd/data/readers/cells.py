@@ -14,6 +14,8 @@ import pandas as pd
 
 from lpcd.core import InputError
 
+MISSING = {"", "NA", "NaN", "nan", "N/A", "#N/A"}
+
 _EXPONENT = r"(?:[eE][+-]?\d+)?"
 _SPELLINGS = {
     ".": re.compile(rf"[+-]?(?=\.?\d)(?:[1-9]\d{{0,2}}(?:[, ']\d{{3}})+|\d*)(?:\.\d*)?{_EXPONENT}"),

@@ -8,8 +8,9 @@ import pandas as pd
 
 from lpcd.data.edges import counted
 from lpcd.data.readers.cells import as_weights, distinct, is_number, mostly
+from lpcd.data.readers.column_names import named_weight, states_ends
 from lpcd.data.readers.ends import chosen_column, find_ends
-from lpcd.data.readers.headers import Layout, find_layout, named_weight, states_ends
+from lpcd.data.readers.headers import Layout, find_layout
 from lpcd.data.readers.parsed import DIRECTED, Parsed, ReadOptions, unused_numbers
 from lpcd.data.readers.table import Body, Table, column_of
 

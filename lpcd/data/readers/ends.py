@@ -5,7 +5,8 @@ from itertools import pairwise
 
 from lpcd.core import InputError
 from lpcd.data.readers.cells import factorized, is_number, is_time, mostly
-from lpcd.data.readers.headers import Layout, named_ends, named_weight, words
+from lpcd.data.readers.column_names import named_ends, named_weight, words
+from lpcd.data.readers.headers import Layout
 from lpcd.data.readers.parsed import ReadOptions
 from lpcd.data.readers.table import Table, column_of
 

@@ -1,72 +1,18 @@
-"""Telling a header from data, and what its names mean."""
+"""Telling a header from data."""
 
 import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
-from lpcd.data.readers.cells import is_number, is_time, mostly
+from lpcd.data.readers.cells import MISSING, is_number, is_time, mostly
+from lpcd.data.readers.column_names import is_header_word, named_ends, states_ends, words
 from lpcd.data.readers.table import Row, Table, column_of, split, usual_width
 
-# The words that set the two ends' names apart, as in source_id and target_id; likeliest first.
-_END_WORDS = [
-    tuple(pair.split("/"))
-    for pair in """source/target src/dst src/dest src/tgt src/trg src/target source/destination source/dest from/to
-    sender/receiver sender/recipient ego/alter origin/destination origin/dest head/tail bait/prey citing/cited
-    caller/callee follower/followee follower/followed parent/child 1/2 a/b u/v i/j 0/1 one/two first/second left/right
-    start/end x/y""".split()  # noqa: SIM905
-]
-_ID_WORDS = {"id", "name", "node", "vertex", "label"}
-_HEADER_WORDS = {word for pair in _END_WORDS for word in pair} | _ID_WORDS
-_HEADER_WORDS |= set(
-    """account actor airport author category character city class cluster column community company contact count
-    country date edge employee entity friend gene group hero index interaction interactor item link manager member
-    neighbor neighbour object page paper participant partner person player protein relation relationship score species
-    station student subject symbol team time timestamp type user value weight word""".split()  # noqa: SIM905
-)
-_NOT_END_WORDS = {"date", "time", "timestamp", "year", "lat", "lon", "lng", "latitude", "longitude"}
-_NOT_END_WORDS |= {"type", "weight", "score", "count", "value", "degree", "size", "age"}
-_THIRD = {"1": "2", "2": "3", "b": "c"}
-_WEIGHT_NAMES = ["weight", "weights", "edge weight", "link weight", "edgeweight", "wt", "w", "combined score"]
 _TITLE_ROWS = 30
-
-
-def words(name: str) -> tuple[str, ...]:
-    """Cut a name such as FromNodeId, protein_1 or "Weight (kg)" into lower-case words, without any unit."""
-    bare = re.sub(r"(?<=\S)\s*[(\[].*[)\]]$", "", name)
-    return tuple(word.lower() for word in re.findall(r"\d+|[A-Z]+(?![a-z])|[^\W\d_][^\W\d_A-Z]*", bare))
-
-
-def _spelled(name: str) -> tuple[str, ...]:
-    """As ``words``, but also cut names whose letter case hides the joints, such as FROMNODEID."""
-    joined = re.compile(r"(source|target|from|to|src|dst)?(node|vertex|user|gene|protein)?([ab])?(id|name)?")
-    parts = [(word, joined.fullmatch(word)) for word in words(name)]
-    return tuple(part for word, match in parts for part in (match.groups() if match else [word]) if part)
-
-
-def named_ends(names: Sequence[str]) -> list[tuple[int, int]]:
-    """Find the pairs of columns whose names best say that they are the two ends. Several are a tie."""
-    position: dict[tuple[Any, ...], int] = {}
-    for at, spelling in enumerate(map(_spelled, names)):
-        position.setdefault(spelling, at)
-    ranked: dict[tuple[int, int, int], list[tuple[int, int]]] = {}
-    for name, at in position.items():
-        for rank, (first, second) in enumerate(_END_WORDS):
-            other = position.get(tuple(second if word == first else word for word in name), at)
-            # friend1, friend2 and friend3 are a list.
-            listed = tuple(_THIRD.get(second) if word == first else word for word in name) in position
-            if other != at and not listed and not _NOT_END_WORDS.intersection(name):
-                stem = set(name) - {first}
-                # source_id and source_name name the same node, so the leftmost of those serves.
-                key = (0, rank, len(stem) * len(names) + at) if stem <= _ID_WORDS and first != "x" else (1, rank, 0)
-                ranked.setdefault(key, []).append((at, other))
-    return ranked[min(ranked)] if ranked else []
-
-
-def named_weight(names: Sequence[str]) -> int | None:
-    spelled = [" ".join(words(name)) for name in names]
-    return next((spelled.index(name) for name in _WEIGHT_NAMES if name in spelled), None)
+_ROWS_THAT_SHOW_A_PATTERN = 20
+# Column names are seldom addresses, hold no number but a small one, and do not look like a person's full name.
+_ID_MARKS = re.compile(r"@|://|\d\d|[4-9]|^[A-Z]\w+ [A-Z]\w+$")
 
 
 @dataclass(frozen=True)
@@ -122,15 +68,6 @@ def find_layout(table: Table, header: bool | None, asked: Sequence[str | int | N
     return Layout(names, head[found + 1 :], _skipped(table, head[:found]))
 
 
-def states_ends(cells: list[str]) -> bool:
-    """Tell whether these cells name two ends in words that headers use and ids seldom do."""
-    return any(all(_is_header_word(cells[at]) for at in pair) for pair in named_ends(cells)[:1])
-
-
-def _is_header_word(cell: str) -> bool:
-    return any(len(word) > 1 and word in _HEADER_WORDS for word in _spelled(cell))
-
-
 def _skipped(table: Table, titles: list[Row]) -> list[str]:
     shown = ", ".join(repr(" ".join(filter(None, row.cells))[:40]) for row in titles[:3])
     return [f"Skipped the {table.file.unit}s above the table: {shown}."] if titles else []
@@ -173,7 +110,8 @@ def _names_rows(head: list[Row], at: int) -> bool:
 
 
 def _numbered(cell: str) -> str:
-    return re.sub(r"\d+", "0", cell)
+    """Give the form that the ids of one series share: user1 and user27, or "Team A" and "Team C"."""
+    return re.sub(r"(?<=[ _-])[A-Za-z]$", "?", re.sub(r"\d+", "0", cell))
 
 
 def _shape(cell: str) -> str:
@@ -195,23 +133,48 @@ def _is_header(table: Table, at: int) -> bool:
         return False
     if any(table.holds(cell, line) for cell in names[:2]):
         return False
-    if any(numeric) or not cells[0] or len(cells) < 2:
+    if not cells[0] or len(cells) < 2:
         return any(numeric) or not cells[0]
+    # An edge would have a number wherever the other rows do, unless the numbers are ids or its own is missing.
+    start = 2 * all(mostly(is_number, column) for column in columns[:2])
+    if any(numeric[at] and cells[at] not in MISSING for at in range(start, len(cells))):
+        return True
+    if (verdict := _is_pair_of_names(cells, columns)) is None:
+        raise table.file.error(
+            f"{cells[0]!r} and {cells[1]!r} appear nowhere else, so this could be a header or an edge. "
+            "Say which with --header or --no-header.",
+            line,
+        )
+    return verdict
 
-    sample = columns[0] + columns[1]
-    if any(re.search(r"\d", cell) and _numbered(cell) in map(_numbered, sample) for cell in cells[:2]):
+
+def _is_pair_of_names(cells: list[str], columns: list[list[str]]) -> bool | None:
+    """Tell column names from an edge between two nodes that have no other; None if nothing shows which it is.
+
+    That the two look unlike the ids below them is not enough, since an odd pair of ids does too.
+    """
+    pair, ids = cells[:2], columns[0] + columns[1]
+    series = set(map(_numbered, ids))
+    if any(_numbered(cell) != cell and _numbered(cell) in series for cell in pair):
         return False
-    if all(map(_is_header_word, cells[:2])):
+    unlike = not set(map(_shape, pair)) & set(map(_shape, ids))
+    in_ids = {word for node in ids for word in words(node)}
+    known = [is_header_word(cell) and (unlike or in_ids.isdisjoint(words(cell))) for cell in pair]
+    if all(known) or (ids and unlike and (any(known) or named_ends(cells))):
         return True
-    unlike = not set(map(_shape, cells[:2])) & set(map(_shape, sample))
-    if unlike and below and (named_ends(cells) or len(below) >= 20):
-        return True
-    seen = Counter(sample)
+    if ids and unlike and not any(cell in column for cell, column in zip(cells[2:], columns[2:], strict=True)):
+        many = len(columns[0]) >= _ROWS_THAT_SHOW_A_PATTERN
+        # Where a system issued every id, as a number, a code or an address, a plain word is not one of them.
+        issued = all(re.search(r"[\d@]", node) for node in ids) if many else all(map(is_number, ids))
+        # As in "home side" and "away side", or "trustor" and "trustee".
+        akin = pair[0][:4] == pair[1][:4] or set(words(pair[0])) & set(words(pair[1]))
+        if any(map(is_header_word, cells[2:])) or (
+            not any(map(_ID_MARKS.search, pair)) and (issued or (many and akin))
+        ):
+            return True
+        if many or issued:
+            return None
+    seen = Counter(ids)
     lone_pairs = sum(seen[source] == seen[target] == 1 for source, target in zip(*columns[:2], strict=True))
-    if 2 * lone_pairs >= len(below) or (not unlike and any(len(c) == 1 or re.search(r"\d", c) for c in cells[:2])):
-        return False
-    raise table.file.error(
-        f"{cells[0]!r} and {cells[1]!r} appear nowhere else, so this could be a header or an edge. "
-        "Say which with --header or --no-header.",
-        line,
-    )
+    coded = not unlike and any(len(cell) == 1 or re.search(r"\d", cell) for cell in pair)
+    return False if coded or 2 * lone_pairs >= len(columns[0]) else None

@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from lpcd.data.readers.cells import as_cells, as_weights, distinct
+from lpcd.data.readers.column_names import states_ends
 from lpcd.data.readers.file import File
-from lpcd.data.readers.headers import states_ends
 from lpcd.data.readers.parsed import Parsed, ReadOptions, unused_numbers
 
 ATTRIBUTED_EDGE = re.compile(r"(\S+)\s+(\S+)\s+(\{.*\})")

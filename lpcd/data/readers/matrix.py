@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from lpcd.data.readers.cells import as_weights, distinct, identity, is_number, mostly
+from lpcd.data.readers.column_names import states_ends
 from lpcd.data.readers.file import File
-from lpcd.data.readers.headers import states_ends
 from lpcd.data.readers.parsed import Parsed, ReadOptions
 from lpcd.data.readers.table import Row, Table, column_of
 

@@ -13,8 +13,8 @@ import numpy as np
 
 from lpcd.data.edges import counted
 from lpcd.data.readers.cells import as_cells, as_weights, is_number, mostly
+from lpcd.data.readers.column_names import named_weight
 from lpcd.data.readers.file import File
-from lpcd.data.readers.headers import named_weight
 from lpcd.data.readers.parsed import DIRECTED, Parsed, ReadOptions, unused_numbers
 from lpcd.data.writers import GRAPHML_ID
 

@@ -8,19 +8,19 @@ import numpy as np
 import pandas as pd
 
 from lpcd.data.edges import counted
-from lpcd.data.readers.cells import distinct, identity
+from lpcd.data.readers.cells import MISSING, distinct, identity
+from lpcd.data.readers.column_names import words
 from lpcd.data.readers.edge_list import read_edge_list
 from lpcd.data.readers.ends import chosen_column
 from lpcd.data.readers.file import File
 from lpcd.data.readers.formats import open_content
-from lpcd.data.readers.headers import Layout, words
+from lpcd.data.readers.headers import Layout
 from lpcd.data.readers.parsed import Parsed, ReadOptions
 from lpcd.data.readers.table import Table, column_of, usual_width
 
 _NODE_WORDS = {"node", "id", "name", "vertex"}
 # The names of a column of communities; Gephi's node tables use "label" for the node's own name, so it comes last.
 _COMMUNITY_WORDS = ["community", "cluster", "module", "partition", "class", "group", "category", "label"]
-_UNKNOWN = {"", "NA", "NaN", "nan", "N/A", "#N/A"}
 
 log = logging.getLogger(__name__)
 
@@ -47,7 +47,7 @@ def read_labels(
     found: dict[int, str] = {}
     for node, label in zip(ids, labels, strict=True):
         at = position.get(identity(node))
-        if at is not None and label not in _UNKNOWN and found.setdefault(at, label) != label:
+        if at is not None and label not in MISSING and found.setdefault(at, label) != label:
             raise file.error(f"puts {node!r} in both {found[at]!r} and {label!r}. Give each node one community.")
     if not found:
         raise file.error(f"gives no community to any node of the graph, such as {str(nodes[0])!r}. Check its ids.")

@@ -13,8 +13,8 @@ from typing import Any
 from xml.etree.ElementTree import ParseError
 
 from lpcd.core import InputError
+from lpcd.data.readers.column_names import states_ends
 from lpcd.data.readers.file import File
-from lpcd.data.readers.headers import states_ends
 from lpcd.data.readers.table import Table
 
 MAX_CELLS = 50_000_000

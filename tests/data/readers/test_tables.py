@@ -105,6 +105,62 @@ def test_ids_come_back_exactly(read, ids, header):
     assert (list(graph.nodes), graph.num_edges) == (ids, 3)
 
 
+def ring(ids, more=""):
+    return "".join(f"{a},{b}{more}\n" for a, b in zip(ids, ids[1:] + ids[:1], strict=True))
+
+
+NUMBERS = [str(7 * number % 31) for number in range(31)]
+CODES = [f"n{number}" for number in NUMBERS]
+PEOPLE = [f"{first} {last}" for first in ("Ann", "Bo", "Cy", "Di", "Ed") for last in ("Li", "Wu", "Ng", "Oz", "Ma")]
+TEAMS = [f"Team {letter}" for letter in "CDEFGH"]
+
+
+@pytest.mark.parametrize(
+    ("first", "rest"),
+    [
+        ("Madonna,Cher", ring(PEOPLE)),
+        ("admin,root", ring(PEOPLE)),
+        ("ann@x.org,bo@y.org", ring(PEOPLE)),
+        ("ZX-81,QL-9", ring(CODES)),
+        ("ZX-81,QL-9", ring(NUMBERS[:5])),
+        ("Zoë Li,Åke Berg", ring(NUMBERS)),
+        ("ann,bob,knows", ring(CODES, ",knows")),
+        ("Madonna,Cher,NA", ring(PEOPLE, ",1.5")),
+        ("Team Red,Team Blue", ring(["Team Gold", "Team Pink", "Team Grey"])),
+    ],
+)
+def test_an_odd_first_edge_is_not_taken_for_a_header(read, first, rest):
+    with pytest.raises(lpcd.InputError, match=r"line 1: .*--header or --no-header"):
+        read(f"{first}\n{rest}")
+    assert list(read(f"{first}\n{rest}", header=False).nodes[:2]) == first.split(",")[:2]
+
+
+@pytest.mark.parametrize(("first", "ids"), [("Team A,Team B", TEAMS), ("n77,n78", CODES), ("7,8", PEOPLE)])
+def test_a_first_edge_on_its_own_is_kept(read, first, ids):
+    assert read(f"{first}\n{ring(ids)}").num_edges == len(ids) + 1
+
+
+@pytest.mark.parametrize(
+    ("names", "ids", "more"),
+    [
+        ("sire,dam", NUMBERS, ""),
+        ("sire,dam", CODES, ""),
+        ("Kunde,Lieferant", CODES, ""),
+        ("V1,V2", NUMBERS, ""),
+        ("Paper ID,Cited Work", NUMBERS, ""),
+        ("sire,dam,foals", PEOPLE, ",3"),
+        ("sire,dam,relation", PEOPLE, ",bred"),
+        ("trustor,trustee", PEOPLE, ""),
+        ("home side,away side", PEOPLE, ""),
+        ("Von,Nach", PEOPLE, ""),
+        ("who,whom", PEOPLE, ""),
+        ("Team,Opponent", TEAMS, ""),
+    ],
+)
+def test_unusual_column_names_are_a_header(read, names, ids, more):
+    assert list(read(f"{names}\n{ring(ids, more)}").nodes) == ids
+
+
 def test_quotation_marks_within_an_unquoted_id_stay(read):
     assert list(read('from\tto\n"Weird Al" Y\t"b"\nb\t5" disk\n').nodes) == ['"Weird Al" Y', "b", '5" disk']
 
