@@ -48,13 +48,24 @@ def as_cells(texts: Iterable[str]) -> np.ndarray:
     return np.array([text.encode() for text in texts], dtype=object)
 
 
+def cell_size(longest: int) -> int:
+    """The bytes to give each cell of an array: whole words, which hash quickly, with at least one byte to spare."""
+    return 8 * (longest // 8 + 1)
+
+
+def fits_all(size: int, text_bytes: int, count: int) -> bool:
+    """Tell whether ``count`` cells can each take ``size`` bytes. Where one is far longer than most, use objects."""
+    return size <= 32 + 2 * text_bytes // max(count, 1)
+
+
 def distinct(cells: np.ndarray) -> tuple[np.ndarray, list[str]]:
     """Number the cells by first appearance, and list the values. Spellings with one ``identity`` are one value."""
     codes, values = factorized(cells)
-    texts = [value.decode().strip() for value in values.tolist()]
-    merged, kept = pd.factorize(np.array([unicodedata.normalize("NFC", text) for text in texts], dtype=object))
-    if len(kept) == len(texts):
+    joined = b"\0".join([*values.tolist(), b""]).decode()
+    spelled = joined.split("\0")[:-1]
+    if (texts := list(map(str.strip, spelled))) == spelled and unicodedata.is_normalized("NFC", joined):
         return codes, texts
+    merged, _ = pd.factorize(np.array(list(map(identity, texts)), dtype=object))
     return merged[codes], [texts[at] for at in np.unique(merged, return_index=True)[1]]
 
 

@@ -2,9 +2,11 @@
 
 import re
 
-from lpcd.data.readers import lists, networks
+from lpcd.data.readers import lists
 from lpcd.data.readers.edge_list import read_edge_list
 from lpcd.data.readers.file import File
+from lpcd.data.readers.gml import read_gml
+from lpcd.data.readers.markup import read_xml
 from lpcd.data.readers.matrix import is_matrix, read_matrix
 from lpcd.data.readers.matrix_market import read_matrix_market
 from lpcd.data.readers.pajek import read_pajek
@@ -14,7 +16,7 @@ from lpcd.data.readers.workbook import read_sheet
 
 _TEXT_READERS = {
     "mtx": read_matrix_market,
-    "gml": networks.read_gml,
+    "gml": read_gml,
     "pajek": read_pajek,
     "sif": lists.read_sif,
     "adjlist": lists.read_adjacency_list,
@@ -65,7 +67,7 @@ def open_content(file: File, options: ReadOptions, usual_sheet: str) -> Table | 
             raise file.error(f"is {description}")
     format = options.format or file.suffix[1:]
     if format in ("graphml", "gexf") or (options.format is None and re.match(_XML, start)):
-        return _only_if_unused(file, networks.read_xml(file, options), options, "source", "sheet")
+        return _only_if_unused(file, read_xml(file, options), options, "source", "sheet")
 
     file = file.decoded(options.encoding)
     text = file.data[: 2**16].decode(errors="ignore")

@@ -2,13 +2,13 @@
 
 import ast
 import re
-from collections.abc import Iterable, Iterator
 
 import numpy as np
 
 from lpcd.data.readers.cells import as_cells, as_weights, distinct
 from lpcd.data.readers.column_names import states_ends
 from lpcd.data.readers.file import File
+from lpcd.data.readers.lines import Lines, without_comments
 from lpcd.data.readers.parsed import Parsed, ReadOptions, unused_numbers
 
 ATTRIBUTED_EDGE = re.compile(r"(\S+)\s+(\S+)\s+(\{.*\})")
@@ -16,32 +16,34 @@ ATTRIBUTED_EDGE = re.compile(r"(\S+)\s+(\S+)\s+(\{.*\})")
 
 def read_sif(file: File, options: ReadOptions) -> Parsed:
     """Each line is a node, a kind of relation and its partners. Tabs separate them if the file has any."""
-    notes: list[str] = []
-
-    def lists() -> Iterator[list[str]]:
-        for at, (line, cells) in enumerate(_rows(file, "\t" if b"\t" in file.data else None)):
-            if at == 0 and (options.header or (options.header is None and states_ends(cells))):
-                notes.append(f"Skipped the header on line {line}.")
-            elif len(cells) == 2:
-                raise file.error("SIF needs a node, a relation and a partner. Add one, or pass --format edges.", line)
-            else:
-                yield cells[:1] + cells[2:]
-
-    return _neighbours("SIF, every kind of relation as an edge", lists(), notes)
+    data = without_comments(file.data, rb"[#%]+(?:[ \t].*)?")
+    lines, notes = Lines.of(data, "\t" if b"\t" in data else " "), []
+    top = [cell.decode().strip() for cell in lines.cells[: lines.counts[:1].sum()]]
+    if top and (options.header or (options.header is None and states_ends(top))):
+        notes.append(f"Skipped the header on line {lines.numbers[0]}.")
+        lines = lines.without_first()
+    if len(short := lines.numbers[lines.counts == 2]):
+        raise file.error("SIF needs a node, a relation and a partner. Add one, or pass --format edges.", short[0])
+    related = lines.counts > 1
+    cells = np.delete(lines.cells, lines.firsts[related] + 1)
+    return _neighbours("SIF, every kind of relation as an edge", cells, lines.counts - related, notes)
 
 
 def read_adjacency_list(file: File, options: ReadOptions) -> Parsed:
-    """Each line is a node and its neighbours."""
-    separator = next((mark for mark in ",;" if any(mark in text for _, text in _lines(file))), None)
-    rows = [cells for _, cells in _rows(file, options.separator or separator)]
-    lists = [[node.removesuffix(":"), *neighbours] for node, *neighbours in rows[bool(options.header) :]]
-    return _neighbours("an adjacency list", lists, [])
+    """Each line is a node, perhaps with a colon, and its neighbours."""
+    data = without_comments(file.data)
+    lines = Lines.of(data, options.separator or next((mark for mark in ",;" if mark.encode() in data), " "))
+    lines = lines.without_first() if options.header else lines
+    lines.cells[lines.firsts] = [node.removesuffix(b":") for node in lines.column(0).tolist()]
+    return _neighbours("an adjacency list", lines.cells, lines.counts, [])
 
 
 def read_attributed_edges(file: File, options: ReadOptions) -> Parsed:
     """Each line is two ends and a Python dictionary, as NetworkX writes by default."""
     lines, ends, attributes = [], [], []
-    for line, text in _lines(file):
+    for line, text in enumerate(map(str.strip, without_comments(file.data).decode().split("\n")), 1):
+        if not text:
+            continue
         try:
             # NumPy's scalars are written as np.float64(0.5).
             found = ATTRIBUTED_EDGE.fullmatch(re.sub(r"\bnp\.\w+\(([^()]*)\)", r"\1", text))
@@ -49,7 +51,7 @@ def read_attributed_edges(file: File, options: ReadOptions) -> Parsed:
         except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
             raise file.error("expected two ids and a {...} of plain values. Correct the line.", line) from None
         lines.append(line)
-        ends.append(text.split(maxsplit=2)[:2])
+        ends += text.split(maxsplit=2)[:2]
     name = str(options.weight or "weight") if options.weighted else None
     weight = None
     if any(name in values for values in attributes):
@@ -59,29 +61,13 @@ def read_attributed_edges(file: File, options: ReadOptions) -> Parsed:
         raise file.error(f"has no edge attribute {name!r}. Check --weight.")
     numeric = [repr(key) for key, value in attributes[0].items() if key != name and isinstance(value, int | float)]
     how = f"a NetworkX edge list, {'no weights' if weight is None else f'weights from {name!r}'}"
-    return _neighbours(how, ends, unused_numbers("edge attribute", numeric), weight)
+    codes, ids = distinct(as_cells(ends))
+    notes = unused_numbers("edge attribute", numeric)
+    return Parsed(how=how, ids=ids, ends=codes.reshape(-1, 2).T, weight=weight, notes=notes)
 
 
-def _lines(file: File) -> Iterator[tuple[int, str]]:
-    comment = re.compile(r"[#%]" if file.suffix != ".sif" else r"[#%]+(\s|$)")
-    lines = enumerate(map(str.strip, file.data.decode().split("\n")), 1)
-    return ((line, text) for line, text in lines if text and not comment.match(text))
-
-
-def _rows(file: File, separator: str | None) -> Iterator[tuple[int, list[str]]]:
-    for line, text in _lines(file):
-        if cells := list(filter(str.strip, text.split(separator))):
-            yield line, cells
-
-
-def _neighbours(how: str, lists: Iterable[list[str]], notes: list[str], weight: np.ndarray | None = None) -> Parsed:
-    """Join the first node of each list to the others. The lists are not kept, which spares the garbage collector."""
-    nodes: list[str] = []
-    firsts = []
-    for cells in lists:
-        firsts.append(len(nodes))
-        nodes += cells
-    codes, ids = distinct(as_cells(nodes))
-    starts = np.array(firsts, dtype=np.int64)
-    ends = np.stack([np.repeat(codes[starts], np.diff(starts, append=len(nodes)) - 1), np.delete(codes, starts)])
-    return Parsed(how=how, ids=ids, ends=ends, weight=weight, notes=notes)
+def _neighbours(how: str, cells: np.ndarray, counts: np.ndarray, notes: list[str]) -> Parsed:
+    """Join the first node of each list to the others. The lists follow one another in ``cells``."""
+    (codes, ids), firsts = distinct(cells), counts.cumsum() - counts
+    ends = np.stack([codes[firsts].repeat(counts - 1), np.delete(codes, firsts)])
+    return Parsed(how=how, ids=ids, ends=ends, notes=notes)

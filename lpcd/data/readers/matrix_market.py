@@ -35,7 +35,7 @@ def read_matrix_market(file: File, options: ReadOptions) -> Parsed:
         matrix.eliminate_zeros()
     return Parsed(
         how="a MatrixMarket matrix, its nodes numbered from 1",
-        ids=[str(node + 1) for node in range(size)],
+        ids=list(map(str, range(1, size + 1))),
         ends=np.stack([matrix.row, matrix.col]),
         weight=matrix.data if options.weighted and (matrix.data != 1).any() else None,
     )
@@ -54,8 +54,7 @@ def _checked_size(file: File, dense: bool) -> int:
     if (rows * rows // 2 if dense else entries[0]) > len(file.data):
         raise file.error("more entries are declared than the file holds. Fetch it again, or correct the count.", line)
     # SciPy reads a number up to the first character that it does not know, so 0,5 would become 0.
-    if stray := re.compile(rb"[^\d\s.eE+\-]").search(file.data, found.end()):
-        raise file.error(
-            "entries must be finite numbers with decimal points. Correct this one.", file.line_at(stray.start())
-        )
+    if stray := file.data[found.end() :].translate(None, b"0123456789.eE+- \t\n\v\f"):
+        line = file.line_at(file.data.index(stray[0], found.end()))
+        raise file.error("entries must be finite numbers with decimal points. Correct this one.", line)
     return rows

@@ -15,7 +15,7 @@ import pandas as pd
 from lpcd.core import InputError
 from lpcd.data.edges import counted
 from lpcd.data.escape import is_own_header, unescape
-from lpcd.data.readers.cells import as_cells, is_number, mostly
+from lpcd.data.readers.cells import as_cells, cell_size, fits_all, is_number, mostly
 from lpcd.data.readers.file import File
 
 MAX_COLUMNS = 20_000
@@ -109,10 +109,9 @@ class Table:
         count = 1 + max(width, min(separators, MAX_COLUMNS), *(len(row.cells) for row in rows))
         text = self.separator.join(map(str, range(count))).encode() + b"\n" + self.file.data[start:]
         lines = text.count(b"\n")
-        sizes = {at: 8 * (max(len(cell.encode()) for cell in column_of(rows, at)) // 8 + 1) for at in wanted}
+        sizes = {at: cell_size(max(len(cell.encode()) for cell in column_of(rows, at))) for at in wanted}
         while True:
-            # One very long cell would set the width of all, so such a column holds objects.
-            fixed = {at: size for at, size in sizes.items() if size <= 32 + 2 * len(text) // lines}
+            fixed = {at: size for at, size in sizes.items() if fits_all(size, len(text), lines)}
             kinds = dict.fromkeys(range(count), "S1") | dict.fromkeys(wanted, "O")
             columns = self._parse(text, kinds | {at: f"S{size}" for at, size in fixed.items()}, rows[0].line)
             if not (cut := [at for at, size in fixed.items() if columns[at].view(np.uint8)[size - 1 :: size].any()]):
@@ -253,14 +252,17 @@ def _find_separator(lines: list[str]) -> str:
     if spaced and mixed and all(is_number(cell) for cells in words for cell in cells):
         return " "
 
+    quoted = any('"' in line for line in lines)
+
     def regularity(separator: str) -> float:
         rows = [split(line, separator) for line in lines if separator in line]
         width = usual_width(rows)
-        whole = [cells for cells in rows if not any(cell.count('"') % 2 for cell in cells)]
+        whole = [cells for cells in rows if not quoted or not any(cell.count('"') % 2 for cell in cells)]
         return sum(1 if len(cells) == width else 0.6 for cells in whole) / max(len(lines), 1)
 
     candidates = ["\t", ";", ",", "|"]
     if spaced and all(is_number(cell) for cells in words for cell in cells[2:] if "," in cell):
         candidates.remove(",")
-    best = max(candidates, key=regularity)
-    return best if regularity(best) >= 0.4 else " "
+    scores = {separator: regularity(separator) for separator in candidates}
+    best = max(scores, key=scores.__getitem__)
+    return best if scores[best] >= 0.4 else " "

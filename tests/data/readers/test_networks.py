@@ -64,7 +64,7 @@ def test_what_scipy_writes(tmp_path, dense):
     ("name", "text", "nodes", "edges"),
     [
         ("g.mtx", "%MatrixMarket matrix coordinate integer symmetric \r\n3 3 1\r\n2 1 1.5", "123", {("1", "2"): 1.5}),
-        ("g.sif", "a pp b c\nd\nb pd a\n", "abcd", {("a", "b"): 1, ("a", "c"): 1}),
+        ("g.sif", "a pp\xa0b\u3000c\nd\nb pd a\n", "abcd", {("a", "b"): 1, ("a", "c"): 1}),
         ("g.sif", "source\ttype\ttarget\na b\tbinds to\tc\n", ["a b", "c"], {("a b", "c"): 1}),
         (
             "g.net",
@@ -94,6 +94,41 @@ def test_what_scipy_writes(tmp_path, dense):
             '<graph><node id="a"/><edge source="a" target="b"/></graph></graphml>',
             "ab",
             {("a", "b"): 2},
+        ),
+        (
+            "g.sif",
+            "# made by hand\n#a\tpp\t b \t \t\n \t\nb\tpp\tc\n",
+            ["#a", "b", "c"],
+            {("#a", "b"): 1, ("b", "c"): 1},
+        ),
+        (
+            "g.sif",
+            f"a pp b\n{'x' * 500} pp a\n" + "a pp b\n" * 50,
+            ["a", "b", "x" * 500],
+            {("a", "b"): 1, ("a", "x" * 500): 1},
+        ),
+        ("g.adjlist", "% who\na: b c\nd:\n", "abcd", {("a", "b"): 1, ("a", "c"): 1}),
+        (
+            "g.net",
+            '% c\n*Vertices 3\n1 "" 0.1\n2 "b 5\\ c"\n% c\n3 d"e\n*Edges\n*Edges\n1 2 l "x 7"\n"2" "3" .5\n',
+            ["1", "b 5\\ c", 'd"e'],
+            {("1", "b 5\\ c"): 1, ("b 5\\ c", 'd"e'): 0.5},
+        ),
+        (
+            "g.gml",
+            '# a 5" disk\ngraph [ node [ id -1 ] node [ id "7" ] node [ id 12345678901 ] '
+            'edge [ source 7 target -1 weight 1.E-1 note "id 07 1." ] ]',
+            ["-1", "7", "12345678901"],
+            {("-1", "7"): 0.1},
+        ),
+        (
+            "g.graphml",
+            '<g:graphml xmlns:g="g" xmlns:y="y"><g:key id="w" attr.name="weight"/><g:graph><g:node id="n0"><g:graph>'
+            '<g:node id="n1"><g:data key="d"><y:Shape><y:NodeLabel>b<y:M/></y:NodeLabel></y:Shape></g:data></g:node>'
+            '</g:graph><g:data key="d"><y:NodeLabel>a &amp; z</y:NodeLabel></g:data></g:node>'
+            '<g:edge source="n0" target="n1"/><g:data key="w">9</g:data></g:graph></g:graphml>',
+            ["a & z", "b"],
+            {("a & z", "b"): 1},
         ),
     ],
 )
@@ -132,6 +167,8 @@ def test_packed_files(read, pack, suffix):
         ("g.net", "*Vertices 4000000000\n*Edges\n1 2\n", "line 1: .*4,000,000,000 nodes"),
         ("g.net", "*Vertices 2\n*Edges\n1 2\n1\n", "line 4: an edge needs two ends"),
         ("g.net", "*Vertices 2\n*Edges\n1 3\n", "line 3: vertex 3"),
+        ("g.net", "% c\n\n*Vertices 2\n1 a\n*Arcs\n1 2\n\n*Edgeslist\n% c\n1 2 3\n", "line 10: vertex 3"),
+        ("g.net", "*Vertices 2\n*Matrix\n0 1\n1\n", "line 4: .*square"),
         ("g.net", "*Vertices 2\n*Edges\n1 2 -1\n", "from 1 to 2 .*negative"),
         ("g.paj", "*Network a\n*Vertices 2\n*Network b\n*Vertices 2\n", "2 networks"),
         ("g.gml", "graph [ node [ id 1 ]\nedge [ source 1 target 2 ] ]", "line 2: this is not valid GML"),
