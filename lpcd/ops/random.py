@@ -21,24 +21,26 @@ def derive(seed: int, *purpose: str | int) -> int:
     return int.from_bytes(blake2b(repr((seed, *purpose)).encode(), digest_size=4).digest(), "big") >> 1
 
 
-def _shifted(bits: Tensor, places: int) -> Tensor:
-    return (bits >> places) & ((1 << (64 - places)) - 1)
+def _shifted(bits: Tensor, places: int, out: Tensor) -> Tensor:
+    return torch.bitwise_right_shift(bits, places, out=out).bitwise_and_((1 << (64 - places)) - 1)
 
 
 def random_bits(seed: int, *keys: Tensor) -> Tensor:
     """Hash integer keys, which broadcast together, to non-negative 53-bit integers."""
     bits = keys[0].new_full((), derive(seed), dtype=torch.int64) * _FIRST
     for key in keys:
-        bits = bits + (key + 1) * _GOLDEN
-        bits = (bits ^ _shifted(bits, 30)) * _FIRST
-        bits = (bits ^ _shifted(bits, 27)) * _SECOND
-        bits = bits ^ _shifted(bits, 31)
-    return _shifted(bits, 11)
+        # In place from here, since fresh memory costs more than the arithmetic.
+        bits = (bits + _GOLDEN).add(key.long(), alpha=_GOLDEN)
+        scratch = torch.empty_like(bits)
+        bits.bitwise_xor_(_shifted(bits, 30, scratch)).mul_(_FIRST)
+        bits.bitwise_xor_(_shifted(bits, 27, scratch)).mul_(_SECOND)
+        bits.bitwise_xor_(_shifted(bits, 31, scratch))
+    return _shifted(bits, 11, bits)
 
 
 def uniform(seed: int, *keys: Tensor) -> Tensor:
     """Draw a float64 in [0, 1) for each combination of keys."""
-    return random_bits(seed, *keys).double() / 2**53
+    return random_bits(seed, *keys).double().div_(2**53)
 
 
 def axes(*shape: int, device: torch.device) -> list[Tensor]:
