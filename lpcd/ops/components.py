@@ -4,23 +4,35 @@ import torch
 from torch import Tensor
 
 from lpcd.core import Graph, GraphBatch
+from lpcd.ops.segments import expand
 
 
 def connected_components(graph: Graph) -> Tensor:
     """Number the components from 0 in the order of their lowest node, ``(N,)``.
 
-    Roots hook onto their lowest neighbouring root and paths are then shortened, which takes O(log N) rounds.
+    Two arcs of each node join most of a giant component, whose other arcs then need no look (Sutton et al., Afforest).
     """
-    root = torch.arange(graph.num_nodes, device=graph.device)
-    low, high = graph.edges
-    while len(low):
-        root.scatter_reduce_(0, high, low, "amin")
-        while not torch.equal(grandparent := root[root], root):
+    nodes, linked = torch.arange(graph.num_nodes, device=graph.device), graph.degree.nonzero().squeeze(1)
+    if not len(linked):
+        return nodes
+    outermost = torch.cat([graph.rowptr[linked], graph.rowptr[linked + 1] - 1])
+    root = _joined(nodes.clone(), linked.repeat(2), graph.col[outermost])
+    rest = (root != torch.bincount(root).argmax()).nonzero().squeeze(1)
+    at, step = expand(graph.degree[rest])
+    root = _joined(root, rest[at], graph.col[graph.rowptr[rest][at] + step])
+    return (root == nodes).cumsum(0)[root] - 1
+
+
+def _joined(root: Tensor, source: Tensor, target: Tensor) -> Tensor:
+    """Hook roots onto their lowest neighbouring root and shorten the paths, which takes O(log N) rounds."""
+    while True:
+        source, target = root.index_select(0, source), root.index_select(0, target)
+        if not len(apart := (source != target).nonzero().squeeze(1)):
+            return root
+        source, target = torch.minimum(source, target)[apart], torch.maximum(source, target)[apart]
+        root.scatter_reduce_(0, target, source, "amin")
+        while not torch.equal(grandparent := root.index_select(0, root), root):
             root = grandparent
-        low, high = root[low], root[high]
-        apart = (low != high).nonzero().squeeze(1)
-        low, high = torch.minimum(low, high)[apart], torch.maximum(low, high)[apart]
-    return (root == torch.arange(len(root), device=root.device)).cumsum(0)[root] - 1
 
 
 def compact_labels(graphs: GraphBatch, labels: Tensor) -> Tensor:
