@@ -51,8 +51,14 @@ def from_edges(
     if merged := len(source) - arcs.nnz:
         said.append(f"Merged {counted(merged, 'repeated edge')}{'' if weight is None else ', adding up the weights'}.")
     reverse = arcs.T.tocsr()
-    adjacency = arcs.maximum(reverse)
-    said += _direction_notes(arcs, reverse, adjacency)
+    symmetric = all(
+        np.array_equal(getattr(arcs, part), getattr(reverse, part)) for part in ("indptr", "indices", "data")
+    )
+    adjacency = arcs if symmetric else arcs.maximum(reverse)
+    # Listing every edge once, or every edge twice alike, loses nothing; anything between is a directed graph.
+    if not symmetric and (mutual := arcs.nnz - adjacency.nnz // 2):
+        larger = "" if (adjacency.data == 1).all() else ", each with its larger weight"
+        said.append(f"Ignored direction: merged {counted(mutual, 'pair')} of opposite edges{larger}.")
     if not np.isfinite(adjacency.data).all():
         raise InputError("The weights of a repeated edge add up to infinity. Scale all weights down.")
 
@@ -98,12 +104,3 @@ def _directed(size: int, source: np.ndarray, target: np.ndarray, weight: np.ndar
             own[order], np.flatnonzero(np.diff(keys[order], prepend=-1))
         )
     return arcs
-
-
-def _direction_notes(arcs: sp.csr_array, reverse: sp.csr_array, adjacency: sp.csr_array) -> list[str]:
-    """Listing every edge once, or every edge twice alike, loses nothing; anything between is a directed graph."""
-    mutual = arcs.nnz - adjacency.nnz // 2
-    if mutual == 0 or (arcs.nnz == adjacency.nnz and np.array_equal(arcs.data, reverse.data)):
-        return []
-    larger = "" if (adjacency.data == 1).all() else ", each with its larger weight"
-    return [f"Ignored direction: merged {counted(mutual, 'pair')} of opposite edges{larger}."]
