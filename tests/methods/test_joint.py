@@ -8,9 +8,9 @@ import torch
 import lpcd
 from lpcd.core import InputError
 from lpcd.data.generators import LFR
-from lpcd.methods.joint import Joint, detector, inference
+from lpcd.methods.joint import Joint, detector, starts
 from lpcd.metrics import ami, ari, auc
-from lpcd.ops.sweep import sweep_tensors
+from lpcd.ops import merging, sweep
 from tests.helpers import ODD_GRAPHS, batch_of, karate, planted
 
 
@@ -209,11 +209,30 @@ def test_as_an_inner_detector_it_copes_with_isolated_nodes(count):
 
 def test_the_tensor_path_finds_the_same_communities(monkeypatch):
     graph = planted(3, 20, 0.4, 0.06)[0]
-    expected = detect(graph)
-    monkeypatch.setattr(inference, "sweep", sweep_tensors)
-    found = detect(graph)
+    monkeypatch.setattr(merging.groups, "_LARGE", 200)
+    expected = detect(graph, starts=2)
+    monkeypatch.setattr(sweep, "compiled", sweep.tensors)
+    monkeypatch.setattr(merging.groups, "_twin", lambda col: merging.tensors)
+    with torch.device("meta"):
+        found = detect(graph, starts=2)
     assert torch.equal(found.labels, expected.labels)
     torch.testing.assert_close(found.confidence, expected.confidence, atol=1e-2, rtol=0)
+
+
+@pytest.mark.cuda
+def test_a_large_graph_finds_its_starts_on_cuda():
+    network = LFR(nodes=70_000, mixing=0.5)(0)
+    first, again = (lpcd.detect(network.graph, device="cuda") for _ in range(2))
+    assert ari(network.labels, first.labels) > 0.99
+    assert torch.equal(first.probabilities, again.probabilities)
+
+
+def test_long_strides_past_small_cliques_still_reach_the_better_blocks(monkeypatch):
+    graph, truth = planted(4, 160, 0.3, 0.01)
+    graph.add_edges_from(nx.caveman_graph(64, 10).edges)
+    monkeypatch.setattr(starts, "_COSTLY_ARCS", 0)
+    monkeypatch.setattr(starts, "_HOPELESS", 0)
+    assert ari(truth, detect(graph, starts=1).labels) == 1
 
 
 def test_a_short_list_of_suspects_is_the_head_of_the_full_one():

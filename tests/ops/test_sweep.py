@@ -7,10 +7,10 @@ import pytest
 import torch
 
 from lpcd.methods.joint.inference import first_field
-from lpcd.ops import sweep as sweeps
 from lpcd.ops.components import connected_components
+from lpcd.ops.phases import phases_of
 from lpcd.ops.random import random_bits, uniform
-from lpcd.ops.sweep import ONE, phases_of, sweep, sweep_compiled, sweep_tensors
+from lpcd.ops.sweep import ONE, compiled, sweep, tensors
 from tests.helpers import ODD_GRAPHS, batch_of, planted
 from tests.test_host_waits import Waits
 
@@ -52,9 +52,19 @@ def test_the_tensor_sweep_and_its_twin_agree(case):
     for _ in range(4):
         twin = copy_of(field)
         with torch.device("meta"):
-            sweep_tensors(twin, phases)
-        sweep_compiled(field, phases)
+            tensors.sweep(twin, phases)
+        compiled.sweep(field, phases)
         assert_agree(field, twin)
+
+
+@pytest.mark.parametrize("case", CASES)
+@pytest.mark.parametrize("twin", [tensors, compiled])
+def test_each_arc_starts_with_its_sources_belief_and_knows_its_opposite(case, twin):
+    graphs = batch_of(*CASES[case])
+    beliefs = torch.arange(8 * graphs.num_nodes, dtype=torch.int32).view(-1, 2, 4)
+    reverse, messages = twin.first_arcs(graphs.rowptr, graphs.col, beliefs)
+    assert torch.equal(graphs.edge_index[:, reverse], graphs.edge_index.flip(0))
+    assert torch.equal(messages, beliefs[graphs.row])
 
 
 @pytest.mark.cuda
@@ -69,7 +79,7 @@ def test_cuda_agrees_with_the_cpu():
 def test_the_tensor_sweep_never_waits_for_the_device():
     field, phases = field_on(batch_of(planted()[0]))
     with Waits() as seen:
-        sweep_tensors(field, phases)
+        tensors.sweep(field, phases)
     assert seen.count == 0
 
 
@@ -102,7 +112,7 @@ def test_the_totals_stay_exact_and_threads_change_nothing(monkeypatch):
     field, phases = field_on(graphs)
     threaded = copy_of(field)
     sweep(field, phases)
-    monkeypatch.setattr(sweeps, "_ARCS_PER_TASK", 5)
+    monkeypatch.setattr(compiled, "_ARCS_PER_TASK", 5)
     monkeypatch.setattr(torch, "get_num_threads", lambda: 3)
     sweep(threaded, phases)
     assert all(torch.equal(tensor, getattr(threaded, name)) for name, tensor in vars(field).items())

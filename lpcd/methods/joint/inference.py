@@ -6,15 +6,15 @@ import torch
 from torch import Tensor
 
 from lpcd.core import GraphBatch
+from lpcd.core.graph import offsets
 from lpcd.core.monitor import track
 from lpcd.methods.joint.covariates import EdgePrior
+from lpcd.ops.phases import PHASES, phases_of
 from lpcd.ops.random import random_bits
-from lpcd.ops.segments import group_sum, segment_sum
-from lpcd.ops.sweep import ONE, WIDTH, Field, first_messages, phases_of, sweep
+from lpcd.ops.segments import expand, group_sum, segment_sum
+from lpcd.ops.sweep import ONE, WIDTH, Field, first_arcs, sweep
 
 _FIRST_BELIEF = 0.7
-# Community sizes are updated between phases. With too few, the nodes of a dense graph all swing together.
-_PHASES = 16
 _SWEEPS_PER_ROUND = 2
 # A run stops when a round changes its log-evidence by less than a share of it, plus a share of the noise in it.
 _RELATIVE_CHANGE, _NOISE_SHARE = 2e-3, 0.01
@@ -50,7 +50,7 @@ def infer(graphs: GraphBatch, region: Tensor, start: Tensor, rounds: int, degree
     prior = EdgePrior.of(graphs, degree_effect)
     coefficients = prior.initial(_community_edges(graphs, region, start))
     field = first_field(graphs, region, start)
-    phase = random_bits(seed, graphs.local) % _PHASES
+    phase = random_bits(seed, graphs.local) % PHASES
     running = graphs.edge_counts > 0
     evidence = torch.full_like(running, -torch.inf, dtype=torch.float64)
     phases, active = [], None
@@ -69,7 +69,8 @@ def infer(graphs: GraphBatch, region: Tensor, start: Tensor, rounds: int, degree
         tolerance = _RELATIVE_CHANGE * evidence.abs() + _NOISE_SHARE * noise(graphs.node_counts)
         running &= ((evidence - before).abs() > tolerance) & ~_is_large_and_decided(graphs, field, labels)
     labels, excess = field.beliefs.unbind(1)
-    inside = segment_sum(field.posterior.double(), graphs.rowptr[graphs.ptr]) / (2 * graphs.edge_counts).clamp(min=1)
+    inside = segment_sum(segment_sum(field.posterior, graphs.rowptr).double(), graphs.ptr)
+    inside /= (2 * graphs.edge_counts).clamp(min=1)
     # A node that its neighbours tell nothing keeps its start.
     return Runs(torch.where(excess > 0, labels, start[:, None]), excess / ONE, field.evidence, coefficients, inside)
 
@@ -85,27 +86,34 @@ def _is_large_and_decided(graphs: GraphBatch, field: Field, labels_before: Tenso
 
 def _community_edges(graphs: GraphBatch, region: Tensor, labels: Tensor) -> Tensor:
     """Estimate each member's share of community edges, as its inside edges beyond chance, ``(B,)``."""
-    degree, bounds = graphs.degree.double(), graphs.rowptr[graphs.ptr]
+    degree, count = graphs.degree.double(), 2 * graphs.edge_counts
     chance = group_sum(degree, labels, 0)[labels] / group_sum(degree, region, 0)[region].clamp(min=1)
     expected = segment_sum(degree * chance, graphs.ptr)
-    inside = segment_sum((labels.index_select(0, graphs.row) == labels.index_select(0, graphs.col)).double(), bounds)
-    return ((inside - expected) / (bounds.diff() - expected).clamp(min=1)).clamp(0.2, 0.95)
+    # Evenly spaced arcs do for a large member.
+    looked_at = count.clamp(max=2 * LARGE)
+    member, step = expand(looked_at)
+    arcs = graphs.rowptr[graphs.ptr][member] + step * count[member] // looked_at[member]
+    inside = segment_sum((labels[graphs.row[arcs]] == labels[graphs.col[arcs]]).double(), offsets(looked_at))
+    return ((inside * (count / looked_at.double().clamp(min=1)) - expected) / (count - expected).clamp(min=1)).clamp(
+        0.2, 0.95
+    )
 
 
 def first_field(graphs: GraphBatch, region: Tensor, start: Tensor) -> Field:
     communities = int(start.max()) + 1
     beliefs = torch.zeros(graphs.num_nodes, 2, WIDTH, dtype=torch.int32, device=graphs.device)
     beliefs[:, 0, 0], beliefs[:, 1, 0] = start, int(_FIRST_BELIEF * ONE) * (graphs.degree > 0)
+    reverse, messages = first_arcs(graphs.rowptr, graphs.col, beliefs)
     field = Field(
         rowptr=graphs.rowptr,
-        reverse=graphs.col.int().argsort(stable=True),
+        reverse=reverse,
         region=communities + region,
-        prior=torch.zeros_like(graphs.col, dtype=torch.float32),
+        prior=torch.empty_like(graphs.col, dtype=torch.float32),
         beliefs=beliefs,
-        messages=first_messages(beliefs, graphs.row),
+        messages=messages,
         totals=start.new_zeros(communities + int(region.max()) + 1, 2),
         posterior=torch.zeros_like(graphs.col, dtype=torch.float32),
         evidence=torch.zeros_like(start, dtype=torch.float64),
     )
-    field.tally(torch.arange(graphs.num_nodes, device=graphs.device), beliefs, 1)
+    field.tally(torch.arange(graphs.num_nodes, device=graphs.device), beliefs[..., :1], 1)
     return field

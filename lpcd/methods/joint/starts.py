@@ -1,23 +1,27 @@
-"""Starting partitions at every scale, from greedy merging on the host."""
+"""Starting partitions at every scale, from greedy merging."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
+import torch
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 from scipy.special import xlogy
 
 from lpcd.core import GraphBatch
 from lpcd.methods.joint.covariates import heaviness
-from lpcd.ops.merging import Groups
+from lpcd.ops.merging import WEIGHT_UNIT, Groups
 from lpcd.ops.random import derive
+from lpcd.ops.segments import segment_sum
 
 _COARSEST = 0.3
 # A single partition pays in full for labels that the evidence, a sum over partitions, would leave open.
 _LABEL_COST = 0.6
 # A start that trails the best by more than this, in nats per node, is not worth refining.
 _HOPELESS = 0.6
+# A region that is hopeless and still falling takes long strides towards any coarser structure, while steps are costly.
+_STRIDE, _COSTLY_ARCS = 4, 2**19
 
 
 class Candidate(NamedTuple):
@@ -56,37 +60,35 @@ def _composed(candidates: list[Candidate], choice: np.ndarray) -> np.ndarray:
 
 
 def _single_nodes(graph: GraphBatch, region: np.ndarray) -> Groups:
-    rowptr, col, heavy = graph.rowptr.cpu().numpy(), graph.col.int().cpu().numpy(), heaviness(graph)
-    weight, volume = np.ones(len(col), np.float32), np.diff(rowptr)
-    if heavy is not None and len(col):
-        weight = np.exp(heavy.cpu().numpy())
-        weight /= weight.mean()
-        volume = np.bincount(graph.row.cpu().numpy(), weight, graph.num_nodes)
-    return Groups(rowptr, col, weight, np.column_stack([np.ones(len(volume)), volume, np.zeros(len(volume))]), region)
+    weight, volume = torch.ones_like(graph.col, dtype=torch.float32), graph.degree
+    if (heavy := heaviness(graph)) is not None and graph.num_edges:
+        weight = heavy.exp_()
+        weight = (weight / weight.mean(dtype=torch.float64) / WEIGHT_UNIT).ceil_() * WEIGHT_UNIT
+        volume = segment_sum(weight.double(), graph.rowptr)
+    totals = np.column_stack([np.ones(len(region)), volume.cpu().numpy(), np.zeros(len(region))])
+    return Groups(graph.rowptr, graph.col.int(), weight, totals, region).settled()
 
 
 def _descend(nodes: Groups, descent: int, descents: int, seed: int) -> Iterator[Candidate]:
     """Move nodes at one resolution, then merge groups at ever lower ones. Each descent begins at its own."""
-    rng = np.random.default_rng(derive(seed, "descent", descent))
+    rng, sizes = np.random.default_rng(derive(seed, "descent", descent)), np.bincount(nodes.region)
     first = max(6, len(nodes.col) ** 0.5 / 12) ** ((descent + 0.5) / descents)
-    groups, labels, resolution = nodes, np.arange(len(nodes.region), dtype=np.int32), first
+    groups, labels, resolution = nodes, np.arange(len(nodes.region), dtype=np.int32), np.full(len(sizes), first)
     step = 2 ** (1 / 2 if descents > 2 else 1)
-    while resolution > _COARSEST:
-        size = len(groups.region)
-        moved = groups.moved(resolution, _order(size, rng))
+    best = last = np.full(len(sizes), -np.inf)
+    while resolution.max() > _COARSEST:
+        size, falling = len(groups.region), False
+        moved = groups.moved(resolution, rng)
         merged = size - 1 - moved.max()
         if merged or groups is nodes:
-            if groups is nodes:
-                resolution = max(first, np.bincount(groups.region[np.unique(moved, return_index=True)[1]]).max() / 8)
-            groups, labels = groups.contracted(moved), moved[labels]
-            yield _candidate(groups, labels)
-        if merged < size / 3:
-            resolution /= step
-
-
-def _order(size: int, rng: np.random.Generator) -> np.ndarray:
-    """Shuffle into a few dozen ascending runs, which is random enough and kind to the cache."""
-    return np.argsort(rng.integers(64, size=size, dtype=np.uint8), kind="stable")
+            finer, groups, labels = groups, groups.contracted(moved), moved[labels]
+            yield (found := _candidate(groups, labels))
+            if finer is nodes:
+                resolution[:] = max(first, found.counts.max() / 8)
+            falling = found.scores < np.minimum(last, best - _HOPELESS * sizes)
+            best, last = np.maximum(best, found.scores), found.scores
+        hurried = falling & (np.bincount(groups.region, groups.rowptr.diff().cpu().numpy()) > _COSTLY_ARCS)
+        resolution /= np.where(hurried, _STRIDE, step if merged < size / 3 else 1)
 
 
 def _fit(totals: np.ndarray, odds: np.ndarray, size: np.ndarray, volume: np.ndarray, label_cost: float) -> np.ndarray:
@@ -124,18 +126,21 @@ def _shortlist(counts: np.ndarray, scores: np.ndarray, size: np.ndarray, starts:
 
 def _merged_to(nodes: Groups, labels: np.ndarray, count: int) -> np.ndarray:
     """Join the neighbouring communities that cost the least likelihood, until ``count`` are left."""
-    groups = nodes.contracted(labels)
+    groups = nodes.contracted(labels).on_host()
     while (left := len(groups.region)) > count:
-        source, target = np.repeat(np.arange(left), np.diff(groups.rowptr)), groups.col
+        rowptr, target, weight = (arcs.numpy() for arcs in groups[:3])
+        source = np.repeat(np.arange(left), np.diff(rowptr))
         if not len(source):
             # Only separate components are left: deal them out, largest first.
             return (np.argsort(np.argsort(-groups.totals[:, 0], kind="stable")) % count)[labels]
         size, volume, share = _community_edges(groups)
         joined = groups.totals[source] + groups.totals[target]
-        joined[:, 2] += 2 * groups.weight
+        joined[:, 2] += 2 * weight
         apart, together = (_fit(totals, share / (1 - share), size, volume, 1) for totals in (groups.totals, joined))
         gain = together - apart[source] - apart[target]
-        best = np.lexsort((-gain, source))[groups.rowptr[:-1][np.diff(groups.rowptr) > 0]]
+        firsts = np.unique(rowptr)
+        best = np.flatnonzero(gain == np.maximum.reduceat(gain, firsts[:-1]).repeat(np.diff(firsts)))
+        best = best[best.searchsorted(firsts[:-1])]
         best = best[np.argsort(-gain[best], kind="stable")[: max(1, (left - count) // 3)]]
         links = coo_array((np.ones(len(best)), (source[best], target[best])), shape=(left, left))
         merged = connected_components(links, directed=False)[1]

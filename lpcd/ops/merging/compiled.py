@@ -1,0 +1,154 @@
+"""The CPU twins of the moves and the contraction. Unsigned indices spare a test for negative ones."""
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from lpcd.core.graph import offsets
+from lpcd.ops.compiled import kernel, over_segments, prefetch
+from lpcd.ops.merging.tensors import LEAST_GAIN, Moves
+from lpcd.ops.phases import Phase
+
+Arrays = tuple[np.ndarray, ...]
+
+_ARCS_PER_TASK = 25_000
+# How many vertices ahead their arcs are fetched.
+_AHEAD = 8
+
+
+def move_in_turn(moves: Moves, order: np.ndarray, passes: int) -> None:
+    """Move as if each vertex were a phase of its own."""
+    size = len(order)
+    state = tuple(tensor.numpy() for tensor in moves)
+    _in_turn(order, passes, np.empty(size, np.int32), np.zeros(size, np.float32), np.empty(size, np.uint32), state)
+
+
+def move(moves: Moves, phases: list[Phase]) -> None:
+    state = tuple(tensor.numpy() for tensor in moves)
+    for phase in phases:
+        _move_phase(phase.nodes.numpy(), phase.bounds.numpy(), state)
+
+
+def _move_phase(nodes: np.ndarray, bounds: np.ndarray, state: Arrays) -> None:
+    chosen, waiting = np.empty(len(nodes), np.int32), state[-1]
+
+    def choose(start: int, stop: int) -> None:
+        scratch = np.zeros(len(waiting), np.float32), np.empty(len(waiting), np.uint32)
+        _choose(nodes, start, stop, chosen, *scratch, state)
+
+    waiting[nodes] = False
+    over_segments(choose, bounds, _ARCS_PER_TASK)
+    _commit(nodes, 0, len(nodes), chosen, state)
+
+
+@kernel
+def _in_turn(
+    order: np.ndarray, passes: int, chosen: np.ndarray, pull: np.ndarray, heard: np.ndarray, state: Arrays
+) -> None:
+    waiting = state[-1]
+    for _ in range(passes):
+        for at in range(len(order)):
+            if waiting[order[at]]:
+                waiting[order[at]] = False
+                _choose(order, at, at + 1, chosen, pull, heard, state)
+                _commit(order, at, at + 1, chosen, state)
+                # It chose with full knowledge, so it need not wait.
+                waiting[order[at]] = False
+
+
+@kernel
+def _choose(
+    nodes: np.ndarray, start: int, stop: int, chosen: np.ndarray, pull: np.ndarray, heard: np.ndarray, state: Arrays
+) -> None:
+    """``pull`` holds the weight from the vertex at hand to each label, and is left all 0."""
+    rowptr, col, weight, volume, price, labels, totals, waiting = state
+    for at in range(start, stop):
+        if at + 2 * _AHEAD < len(nodes):
+            far, arc = nodes[at + 2 * _AHEAD], rowptr[nodes[at + _AHEAD]]
+            prefetch(rowptr, far), prefetch(volume, far), prefetch(price, far), prefetch(labels, far)
+            prefetch(col, arc), prefetch(col, arc + 16), prefetch(weight, arc), prefetch(weight, arc + 16)
+        node = nodes[at]
+        first, degree, own, cost = (
+            np.uint64(rowptr[node]),
+            np.uint64(rowptr[node + 1] - rowptr[node]),
+            labels[node],
+            price[node],
+        )
+        for step in range(degree):
+            heard[step] = labels[np.uint32(col[first + step])]
+        for step in range(degree):
+            pull[heard[step]] += weight[first + step]
+        best, most = np.uint32(own), pull[own] - cost * (totals[own] - volume[node]) + LEAST_GAIN
+        for step in range(degree):
+            label = heard[step]
+            gain, pull[label] = pull[label] - cost * totals[label], 0
+            best, most = label if gain > most else best, max(most, gain)
+        chosen[at] = best
+        if best != own:
+            for step in range(degree):
+                waiting[np.uint32(node if heard[step] == best else col[first + step])] = True
+
+
+@kernel
+def _commit(nodes: np.ndarray, start: int, stop: int, chosen: np.ndarray, state: Arrays) -> None:
+    volume, _, labels, totals = state[3:7]
+    for at in range(start, stop):
+        totals[labels[nodes[at]]] -= volume[nodes[at]]
+        totals[chosen[at]] += volume[nodes[at]]
+        labels[nodes[at]] = chosen[at]
+
+
+def contract(
+    rowptr: Tensor, col: Tensor, weight: Tensor, labels: np.ndarray, count: int
+) -> tuple[Tensor, Tensor, Tensor, np.ndarray]:
+    arcs = rowptr.numpy(), col.numpy(), weight.numpy()
+    members = torch.from_numpy(labels).argsort(stable=True).numpy()
+    firsts = np.concatenate([[0], np.bincount(labels).cumsum()])
+    bounds = np.concatenate([[0], np.diff(arcs[0])[members].cumsum()])[firsts]
+    degree, inside = np.zeros(count, np.int64), np.zeros(count)
+
+    def join(start: int, stop: int) -> Arrays:
+        room = min(bounds[stop] - bounds[start], (stop - start) * count) + 1
+        targets, sums = np.empty(room, np.int32), np.zeros(room, np.float32)
+        filled = _join(start, stop, members, firsts, labels, *arcs, targets, sums, degree, inside)
+        return targets[1:filled], sums[1:filled]
+
+    parts = zip(*over_segments(join, bounds, 8 * _ARCS_PER_TASK), strict=True)
+    targets, sums = (torch.from_numpy(np.concatenate(part)) for part in parts)
+    return offsets(torch.from_numpy(degree)), targets, sums, inside
+
+
+@kernel
+def _join(
+    start: int,
+    stop: int,
+    members: np.ndarray,
+    firsts: np.ndarray,
+    labels: np.ndarray,
+    rowptr: np.ndarray,
+    col: np.ndarray,
+    weight: np.ndarray,
+    targets: np.ndarray,
+    sums: np.ndarray,
+    degree: np.ndarray,
+    inside: np.ndarray,
+) -> int:
+    """Sum the arcs of some labels by target, from slot 1. Slot 0 takes those inside, which spares a branch."""
+    slot_of, filled = np.zeros(len(degree), np.uint32), 1
+    for own in range(start, stop):
+        row, within, slot_of[own] = filled, 0.0, 0
+        for at in range(firsts[own], firsts[own + 1]):
+            if at + 2 * _AHEAD < len(members):
+                arc = rowptr[members[at + _AHEAD]]
+                prefetch(rowptr, members[at + 2 * _AHEAD])
+                prefetch(col, arc), prefetch(col, arc + 16), prefetch(weight, arc), prefetch(weight, arc + 16)
+            for arc in range(np.uint64(rowptr[members[at]]), np.uint64(rowptr[members[at] + 1])):
+                other = np.uint32(labels[np.uint32(col[arc])])
+                new = (slot_of[other] < row) & (other != own)
+                slot = slot_of[other] = np.uint32(filled) if new else slot_of[other]
+                targets[slot] = other
+                sums[slot] += weight[arc]
+                within += weight[arc] * (other == own)
+                filled += new
+        degree[own], inside[own] = filled - row, within
+    return filled
