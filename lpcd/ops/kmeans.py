@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 
 from lpcd.ops.pacing import all_stopped, cells_at_once
-from lpcd.ops.random import derive, uniform_grid
+from lpcd.ops.random import axes, derive, uniform_grid
 from lpcd.ops.spmm import spmm
 
 _SEEDING_TRIALS = 5
@@ -26,8 +26,10 @@ def kmeans(points: Tensor, counted: Tensor, clusters: int, seed: int, restarts: 
     mean = (points * weight[..., None]).sum(1, keepdim=True) / weight.sum(1).clamp(min=1)[:, None, None]
     points = points - mean
     draws = uniform_grid(derive(seed, "k-means"), restarts, clusters, _SEEDING_TRIALS, device=points.device)
-    together = max(1, cells_at_once(points.device) // (weight.numel() * clusters))
-    runs = [_lloyd(points, weight, _seed_centres(points, weight, some)) for some in draws.split(together)]
+    columns = cells_at_once(points.device) // weight.numel()
+    # Seeding reads every point once per centre, so as many restarts as possible share each reading.
+    starts = [_seed_centres(points, weight, some) for some in draws.split(max(1, 4 * columns // _SEEDING_TRIALS))]
+    runs = [_lloyd(points, weight, some) for some in torch.cat(starts, dim=1).split(max(1, columns // clusters), dim=1)]
     labels, inertia = (torch.cat(parts, dim=2) for parts in zip(*runs, strict=True))
     return labels.take_along_dim(inertia.argmin(2, keepdim=True), dim=2).squeeze(2)
 
@@ -43,19 +45,20 @@ def _seed_centres(points: Tensor, weight: Tensor, draws: Tensor) -> Tensor:
     size, restarts = points.shape[1], len(draws)
     norms = points.square().sum(2)
     nearest = weight[:, None].expand(-1, restarts, -1)
+    member, restart = axes(len(points), restarts, device=points.device)
     centres = []
     for step, draw in enumerate(draws.unbind(1)):
-        cumulative = nearest.double().cumsum(2)
+        cumulative = nearest.cumsum(2, dtype=torch.float64)
         picks = torch.searchsorted(cumulative, draw * cumulative[..., -1:], right=True)
         picks = torch.where(picks < size, picks, 0)[..., : None if step else 1].flatten(1)
-        tried = points.take_along_dim(picks[..., None], dim=1)
+        tried = points[member, picks]
         distances = torch.baddbmm(norms[:, None], tried, points.mT, alpha=-2).add_(norms.gather(1, picks)[..., None])
         distances = distances.clamp_(min=0).unflatten(1, (restarts, -1))
-        distances = torch.minimum(distances, nearest[:, :, None]) if step else distances * nearest[:, :, None]
-        best = distances.sum(3).argmin(2)[..., None, None]
-        nearest = distances.take_along_dim(best, dim=2).squeeze(2)
-        centres.append(tried.unflatten(1, (restarts, -1)).take_along_dim(best, dim=2))
-    return torch.cat(centres, dim=2)
+        distances = distances.clamp_(max=nearest[:, :, None]) if step else distances * nearest[:, :, None]
+        best = member, restart, distances.sum(3).argmin(2)
+        nearest = distances[best]
+        centres.append(tried.unflatten(1, (restarts, -1))[best])
+    return torch.stack(centres, dim=2)
 
 
 def _lloyd(points: Tensor, weight: Tensor, centres: Tensor) -> tuple[Tensor, Tensor]:
