@@ -7,7 +7,6 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import ClassVar
 
-import igraph
 import numpy as np
 
 from lpcd.core import Graph
@@ -21,6 +20,8 @@ _generator_lock = threading.RLock()
 @contextmanager
 def seeded_igraph(seed: int) -> Iterator[None]:
     """Give igraph a generator of its own; by default it draws from Python's global one."""
+    import igraph
+
     with _generator_lock:
         igraph.set_random_number_generator(random.Random(seed))
         try:

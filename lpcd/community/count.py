@@ -1,44 +1,57 @@
-"""Estimating the number of communities, for the methods that must be told it."""
+"""The number of communities: estimating it for the methods that must be told it, and how many they can afford."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any, ClassVar
+from math import isqrt
+from typing import Any
 
-import numpy as np
 import torch
 from torch import Tensor
 
-from lpcd.core import Detector, GraphBatch, Partition, Procedure
-from lpcd.core.limits import refuse_above
-from lpcd.core.monitor import track
-from lpcd.core.procedure import Count
-from lpcd.ops.components import canonical_labels, split_by_component
+from lpcd.core import Detector, GraphBatch, InputError, Partition, Procedure
+from lpcd.ops.components import connected_components, split_by_component
 from lpcd.ops.eigen import top_eigenpairs
-from lpcd.ops.segments import segment_sum
+from lpcd.ops.segments import group_sum, segment_sum
 
 _FIRST_GUESS = 16
 MAX_ESTIMATE = 512
 MAX_EMBEDDING_CELLS = 10**8
+_MAX_EIGEN_WORK = 10**11
 
 
-def bethe_hessian_count(graphs: GraphBatch, seed: int) -> Tensor:
+def most_communities(nodes: int, eigensolves: int = 1) -> int:
+    """The largest affordable count: k-means takes memory as nodes × count, and an eigensolve time as nodes × count²."""
+    most = MAX_EMBEDDING_CELLS // nodes
+    return min(most, isqrt(_MAX_EIGEN_WORK // (eigensolves * nodes))) if eigensolves else most
+
+
+def bethe_hessian_count(graphs: GraphBatch, seed: int, limit: int = MAX_ESTIMATE) -> Tensor:
     """Count each member's negative eigenvalues of the Bethe Hessian (Saade, Krzakala and Zdeborová, 2014), ``(B,)``.
 
     H = (r² - 1) I + D - r A, with r = sqrt(Σd² / Σd - 1). By Sylvester's law of inertia, that is the number of
-    eigenvalues above 1 / r of the adjacency normalised by D + (r² - 1) I. Counts lie from 1 to ``MAX_ESTIMATE``.
+    eigenvalues above 1 / r of the adjacency normalised by D + (r² - 1) I. Counts lie from 1 to ``limit``.
     """
     degree = graphs.degree.double()
     excess = segment_sum(degree.square(), graphs.ptr) / segment_sum(degree, graphs.ptr).clamp(min=1) - 1
     r = excess.clamp(min=1).sqrt()
+    if min(graphs.sizes) > limit and (at_least := _dense_components(graphs, r)).min() >= limit:
+        return at_least.clamp(max=limit)
     scale = (degree + r[graphs.member].square() - 1).rsqrt()
-    values = scale[graphs.row] * scale[graphs.col]
-    limit, sought = min(max(graphs.sizes), MAX_ESTIMATE), _FIRST_GUESS
+    values, level = scale[graphs.row] * scale[graphs.col], (1 + 1e-6) / r
+    limit, sought = min(max(graphs.sizes), limit), _FIRST_GUESS
     while True:
         sought = min(sought, limit)
-        counts = (top_eigenpairs(graphs, values, sought, seed)[0] * r[:, None] > 1 + 1e-6).sum(1)
+        counts = (top_eigenpairs(graphs, values, sought, seed, level)[0] > level[:, None]).sum(1)
         if sought == limit or (counts < sought).all():
             return counts.clamp(min=1)
         sought *= 2
+
+
+def _dense_components(graphs: GraphBatch, r: Tensor) -> Tensor:
+    """Count each member's components of mean degree above r + 1. There 1ᵀH1 < 0, so each has a negative eigenvalue."""
+    component, own_r = connected_components(graphs), r[graphs.member]
+    dense = group_sum((own_r - 1) * (graphs.degree - own_r - 1), component, 0) > 1e-6
+    member = torch.zeros_like(dense, dtype=torch.int64).scatter_(0, component, graphs.member)
+    return torch.bincount(member[dense], minlength=len(graphs))
 
 
 def told_count(detector: Detector, count: int | None) -> Detector:
@@ -47,15 +60,30 @@ def told_count(detector: Detector, count: int | None) -> Detector:
 
 
 def detect_with_count(
-    detect: Callable[[GraphBatch, int, int], Partition], graphs: GraphBatch, count: int | None, seed: int
+    detect: Callable[[GraphBatch, int, int], Partition],
+    graphs: GraphBatch,
+    count: int | None,
+    seed: int,
+    method: str,
+    eigensolves: int = 1,
 ) -> Partition:
     """Run ``detect(graphs, count, seed)``, estimating a missing count; members of equal estimate stay one batch.
 
     With no count to honour, nothing is gained by joining separate components, so those are split.
+
+    Args:
+        method: The name under which a count past ``most_communities(nodes, eigensolves)`` is refused.
     """
-    if count is not None:
+    nodes = max(graphs.sizes)
+    most = most_communities(nodes, eigensolves)
+    counts = [count] if count else bethe_hessian_count(graphs, seed, min(most + 1, MAX_ESTIMATE)).tolist()
+    if max(counts) > most:
+        wanted = f"{count:,} were asked for" if count else "this graph seems to have more"
+        raise InputError(
+            f"{method} finds at most {most:,} communities among {nodes:,} nodes, and {wanted}. Use joint instead."
+        )
+    if count:
         return detect(graphs, count, seed)
-    counts = bethe_hessian_count(graphs, seed).tolist()
     labels: dict[int, Tensor] = {}
     details: dict[int, Any] = {}
     for estimate in sorted(set(counts)):
@@ -70,27 +98,3 @@ def detect_with_count(
         details=[details[at] for at in sorted(details)] or None,
         notes=[capped if estimate == MAX_ESTIMATE else () for estimate in counts],
     )
-
-
-def refuse_wide_embedding(graphs: GraphBatch, count: int, method: str) -> None:
-    """Eigenvectors and k-means both hold a number per node and community."""
-    refuse_above(max(graphs.sizes) * count, MAX_EMBEDDING_CELLS, "nodes × communities", method)
-
-
-@dataclass(frozen=True, kw_only=True)
-class PerGraphWithCount(Procedure):
-    """A detector that needs a count and works on one graph at a time: subclasses write ``clusters``."""
-
-    n_communities: Count | None = None
-
-    on_host: ClassVar[bool] = True
-
-    def clusters(self, graph: GraphBatch, count: int, seed: int) -> np.ndarray:
-        raise NotImplementedError
-
-    def __call__(self, graphs: GraphBatch, seed: int) -> Partition:
-        return detect_with_count(self._each, graphs, self.n_communities, seed)
-
-    def _each(self, graphs: GraphBatch, count: int, seed: int) -> Partition:
-        labels = np.concatenate([self.clusters(graph, count, seed) for graph in track(graphs, type(self).__name__)])
-        return Partition(labels=canonical_labels(graphs, torch.as_tensor(labels, device=graphs.device).long()))

@@ -9,8 +9,9 @@ import torch
 from gensim.models import Word2Vec
 from torch import Tensor
 
-from lpcd.community.count import PerGraphWithCount, refuse_wide_embedding
-from lpcd.core import Graph, GraphBatch
+from lpcd.community.count import detect_with_count
+from lpcd.core import Graph, GraphBatch, Partition, Procedure
+from lpcd.core.adapter import per_member
 from lpcd.core.graph import offsets
 from lpcd.core.limits import refuse_above
 from lpcd.core.procedure import Count, Positive
@@ -21,7 +22,7 @@ MAX_WALK_STEPS = 10**8
 
 
 @dataclass(frozen=True, kw_only=True)
-class Node2Vec(PerGraphWithCount):
+class Node2Vec(Procedure):
     """Biased random walks, skip-gram by gensim as in the authors' code and with its defaults, then k-means.
 
     Attributes:
@@ -29,6 +30,7 @@ class Node2Vec(PerGraphWithCount):
         q: The higher, the less a walk strays from the node that it just left.
     """
 
+    n_communities: Count | None = None
     dimensions: Count = 128
     walks_per_node: Count = 10
     walk_length: Count = 80
@@ -40,9 +42,23 @@ class Node2Vec(PerGraphWithCount):
 
     uses_weights: ClassVar[bool] = True
 
-    def clusters(self, graph: GraphBatch, count: int, seed: int) -> np.ndarray:
-        refuse_above(graph.num_nodes * self.walks_per_node * self.walk_length, MAX_WALK_STEPS, "walk steps", "node2vec")
-        refuse_wide_embedding(graph, count, "node2vec")
+    @property
+    def on_host(self) -> bool:
+        return True
+
+    def __call__(self, graphs: GraphBatch, seed: int) -> Partition:
+        steps = max(graphs.sizes) * self.walks_per_node * self.walk_length
+        refuse_above(steps, MAX_WALK_STEPS, "walk steps", "node2vec")
+        return detect_with_count(self._cluster, graphs, self.n_communities, seed, "node2vec", eigensolves=0)
+
+    def _cluster(self, graphs: GraphBatch, count: int, seed: int) -> Partition:
+        def communities(graph: GraphBatch) -> Tensor:
+            return kmeans(self.embedding(graph, seed)[None], graph.mask, count, seed, self.restarts)[0]
+
+        return per_member(communities, graphs, "node2vec")
+
+    def embedding(self, graph: Graph, seed: int) -> Tensor:
+        """Learn each node's vector from the walks, ``(N, dimensions)``."""
         # Several workers would race, and the result would not repeat.
         model = Word2Vec(
             _Sentences(self.walks(graph, seed).cpu().numpy()),
@@ -55,8 +71,7 @@ class Node2Vec(PerGraphWithCount):
             workers=1,
         )
         rows = [model.wv.key_to_index[node] for node in range(graph.num_nodes)]
-        points = torch.as_tensor(model.wv.vectors[rows], device=graph.device)
-        return kmeans(points[None], graph.mask, count, seed, self.restarts)[0].cpu().numpy()
+        return torch.as_tensor(model.wv.vectors[rows], device=graph.device)
 
     def walks(self, graph: Graph, seed: int) -> Tensor:
         """Walk from every node, in a new random order for each pass; a node with no edge stays put."""

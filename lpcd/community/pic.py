@@ -6,7 +6,7 @@ from typing import ClassVar
 import torch
 from torch import Tensor
 
-from lpcd.community.count import detect_with_count, refuse_wide_embedding
+from lpcd.community.count import detect_with_count
 from lpcd.core import GraphBatch, Partition, Procedure
 from lpcd.core.procedure import Count
 from lpcd.ops.components import canonical_labels
@@ -26,10 +26,9 @@ class PIC(Procedure):
     uses_weights: ClassVar[bool] = True
 
     def __call__(self, graphs: GraphBatch, seed: int) -> Partition:
-        return detect_with_count(self._cluster, graphs, self.n_communities, seed)
+        return detect_with_count(self._cluster, graphs, self.n_communities, seed, "pic", eigensolves=0)
 
     def _cluster(self, graphs: GraphBatch, count: int, seed: int) -> Partition:
-        refuse_wide_embedding(graphs, count, "pic")
         labels = kmeans(graphs.pad(self.embedding(graphs)[:, None]), graphs.mask, count, seed, self.restarts)
         return Partition(labels=canonical_labels(graphs, graphs.unpad(labels)))
 

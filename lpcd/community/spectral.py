@@ -6,7 +6,7 @@ from typing import ClassVar
 import torch
 from torch import Tensor
 
-from lpcd.community.count import detect_with_count, refuse_wide_embedding
+from lpcd.community.count import detect_with_count
 from lpcd.core import GraphBatch, Partition, Procedure
 from lpcd.core.procedure import Count, NonNegative
 from lpcd.ops.components import canonical_labels, connected_components
@@ -32,10 +32,9 @@ class Spectral(Procedure):
     uses_weights: ClassVar[bool] = True
 
     def __call__(self, graphs: GraphBatch, seed: int) -> Partition:
-        return detect_with_count(self._cluster, graphs, self.n_communities, seed)
+        return detect_with_count(self._cluster, graphs, self.n_communities, seed, "Spectral clustering")
 
     def _cluster(self, graphs: GraphBatch, count: int, seed: int) -> Partition:
-        refuse_wide_embedding(graphs, count, "Spectral clustering")
         component = connected_components(graphs)
         vectors = top_eigenpairs(graphs, self._normalized(graphs, component, count), count, seed)[1]
         # In a component that holds no eigenvector the rows are only rounding noise, which scaling would blow up.

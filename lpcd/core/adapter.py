@@ -19,13 +19,22 @@ from lpcd.core.partition import Partition
 from lpcd.core.procedure import Count, Procedure
 
 
+def per_member(communities: Callable[[GraphBatch], Any], graphs: GraphBatch, description: str) -> Partition:
+    """Call a function on each member in turn. It returns what ``PerGraph.communities`` may."""
+    labels = [_as_labels(communities(graph), graph) for graph in track(graphs, description)]
+    return Partition(labels=torch.as_tensor(np.concatenate(labels), device=graphs.device))
+
+
 @dataclass(frozen=True, kw_only=True)
 class PerGraph(Procedure):
     """A detector that works on one graph at a time: subclasses write ``communities``."""
 
-    on_host: ClassVar[bool] = True
     bytes_per_edge: ClassVar[int] = 200
     max_edges: ClassVar[int] = 100_000_000
+
+    @property
+    def on_host(self) -> bool:
+        return True
 
     def communities(self, graph: Graph, seed: int) -> Any:
         """Return a label per node, a mapping from id to label, or a collection of sets or lists of ids."""
@@ -33,9 +42,7 @@ class PerGraph(Procedure):
 
     def __call__(self, graphs: GraphBatch, seed: int) -> Partition:
         refuse_above(int(graphs.edge_counts.max()), self.max_edges, "edges", type(self).__name__)
-        members = track(graphs, type(self).__name__)
-        labels = [_as_labels(self.communities(graph, seed), graph) for graph in members]
-        return Partition(labels=torch.as_tensor(np.concatenate(labels), device=graphs.device))
+        return per_member(lambda graph: self.communities(graph, seed), graphs, type(self).__name__)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -71,12 +78,10 @@ class FunctionDetector(_UserFunction, PerGraph):
         return self._accepts("n_communities")
 
     def communities(self, graph: Graph, seed: int) -> Any:
-        required = self.takes_count and self._count_default() is inspect.Parameter.empty
+        parameter = inspect.signature(self.function).parameters.get("n_communities")
+        required = parameter is not None and parameter.default is parameter.empty
         count = {"n_communities": self.n_communities} if required or self.n_communities else {}
         return self._apply(graph, seed=seed, **count)
-
-    def _count_default(self) -> Any:
-        return inspect.signature(self.function).parameters["n_communities"].default
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -47,12 +47,10 @@ class Procedure:
 
     Attributes:
         uses_weights: Whether edge weights affect the result.
-        on_host: Whether a CPU library does the work, so that a GPU gains nothing.
         bytes_per_edge: A low estimate of the peak memory, for ``memory``.
     """
 
     uses_weights: ClassVar[bool] = False
-    on_host: ClassVar[bool] = False
     bytes_per_edge: ClassVar[int] = 100
 
     def __post_init__(self) -> None:
@@ -61,8 +59,15 @@ class Procedure:
             object.__setattr__(self, field.name, checked(field.name, getattr(self, field.name), kinds[field.name]))
 
     def memory(self, graph: Graph) -> int:
-        """The bytes without which a run on this graph would fail."""
-        return self.bytes_per_edge * graph.num_edges
+        """The bytes without which a run on this graph would fail, in the procedure itself or in one that it wraps."""
+        settings = (getattr(self, field.name) for field in fields(self))
+        parts = [part.memory(graph) for part in settings if isinstance(part, Procedure)]
+        return max([self.bytes_per_edge * graph.num_edges, *parts])
+
+    @property
+    def on_host(self) -> bool:
+        """Whether a CPU library does nearly all the work, so that a GPU gains nothing."""
+        return False
 
     @property
     def takes_count(self) -> bool:

@@ -69,8 +69,11 @@ class _Rewiring(Procedure):
     n_communities: Count | None = None
     modularity_on: Literal["edited", "input"] = "edited"
 
-    on_host: ClassVar[bool] = True
     bytes_per_edge: ClassVar[int] = 400
+
+    @property
+    def on_host(self) -> bool:
+        return getattr(self.detector, "on_host", False)
 
     def additions(self, graph: Graph, labels: Tensor) -> Product:
         """The index whose highest non-edges are added."""

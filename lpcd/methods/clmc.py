@@ -62,7 +62,7 @@ class CLMC(Procedure):
 
     def __call__(self, graphs: GraphBatch, seed: int) -> Partition:
         refuse_above(max(graphs.sizes), MAX_NODES, "nodes", "clmc")
-        return detect_with_count(self._cluster, graphs, self.n_communities, seed)
+        return detect_with_count(self._cluster, graphs, self.n_communities, seed, "clmc")
 
     def memory(self, graph: Graph) -> int:
         return 80 * min(graph.num_nodes, MAX_NODES) ** 2

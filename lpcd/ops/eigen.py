@@ -18,7 +18,9 @@ _MAX_DEGREE = 40
 _MAX_GAIN = 1e4
 
 
-def top_eigenpairs(graphs: GraphBatch, values: Tensor, count: int, seed: int) -> tuple[Tensor, Tensor]:
+def top_eigenpairs(
+    graphs: GraphBatch, values: Tensor, count: int, seed: int, level: Tensor | None = None
+) -> tuple[Tensor, Tensor]:
     """Find the ``count`` largest eigenvalues of each member's symmetric matrix, whose spectrum lies in [-1, 1].
 
     Both solvers work on whole subspaces, so they find every copy of a repeated eigenvalue, as disconnected graphs have.
@@ -26,6 +28,7 @@ def top_eigenpairs(graphs: GraphBatch, values: Tensor, count: int, seed: int) ->
     Args:
         values: The matrix entry of each arc, ``(2E,)``.
         count: At most the largest member's size. A smaller member's surplus eigenvalues are below -1.
+        level: Stop as soon as it is known how many of a member's eigenvalues lie above this, ``(B,)``.
 
     Returns:
         Float32 eigenvalues, largest first, ``(B, count)``, and eigenvectors, ``(N, count)``.
@@ -35,9 +38,10 @@ def top_eigenpairs(graphs: GraphBatch, values: Tensor, count: int, seed: int) ->
     if all(small):
         return _dense(graphs, values, count)
     if not any(small):
-        return _filtered_subspace(graphs, values.float(), count, width, seed)
-    parts = zip(graphs, values.split((2 * graphs.edge_counts).tolist()), strict=True)
-    eigenvalues, vectors = zip(*(top_eigenpairs(graph, own, count, seed) for graph, own in parts), strict=True)
+        return _filtered_subspace(graphs, values.float(), count, width, seed, level)
+    levels = [None] * len(graphs) if level is None else level.split(1)
+    parts = zip(graphs, values.split((2 * graphs.edge_counts).tolist()), levels, strict=True)
+    eigenvalues, vectors = zip(*(top_eigenpairs(graph, own, count, seed, at) for graph, own, at in parts), strict=True)
     return torch.cat(eigenvalues), torch.cat(vectors)
 
 
@@ -49,7 +53,9 @@ def _dense(graphs: GraphBatch, values: Tensor, count: int) -> tuple[Tensor, Tens
     return pad(eigenvalues, surplus, value=-2), pad(graphs.unpad(vectors), surplus)
 
 
-def _filtered_subspace(graphs: GraphBatch, values: Tensor, count: int, width: int, seed: int) -> tuple[Tensor, Tensor]:
+def _filtered_subspace(
+    graphs: GraphBatch, values: Tensor, count: int, width: int, seed: int, level: Tensor | None
+) -> tuple[Tensor, Tensor]:
     """Chebyshev-filtered subspace iteration (Zhou, Saad, Tiago and Chelikowsky, 2006)."""
 
     def multiply(block: Tensor) -> Tensor:
@@ -59,17 +65,25 @@ def _filtered_subspace(graphs: GraphBatch, values: Tensor, count: int, width: in
     block = start * graphs.mask[..., None]
     for _ in range(_MAX_ITERATIONS):
         eigenvalues, block, residual = _rayleigh_ritz(multiply, block)
-        unsettled = residual[:, :count].amax(1) > _TOLERANCE
+        unsettled = ((residual[:, :count] > _TOLERANCE) & _needed(eigenvalues[:, :count], level)).any(1)
         if not unsettled.any():
             break
         top = (eigenvalues[:, 0] + 2 * residual[:, 0]).clamp(max=1)
         # Staying under the top lets the filter work when one repeated eigenvalue fills the whole block.
         cut = torch.minimum(eigenvalues[:, -1], top - 1e-2).clamp(min=-0.99)
         filtered = _chebyshev(multiply, block, cut[:, None, None], top[:, None, None])
-        block = torch.where(unsettled[:, None, None], filtered, block)
+        block = torch.where(unsettled[:, None, None], filtered, block, out=filtered)
     else:
         eigenvalues, block, _ = _rayleigh_ritz(multiply, block)
     return eigenvalues[:, :count], graphs.unpad(block[..., :count])
+
+
+def _needed(estimates: Tensor, level: Tensor | None) -> Tensor | bool:
+    """Which pairs must converge. Estimates are lower bounds, so none if all are above the level; else to the next."""
+    if level is None:
+        return True
+    below = (estimates <= level[:, None]).cumsum(1)
+    return (below <= 1) & (below[:, -1:] > 0)
 
 
 def _rayleigh_ritz(multiply: Callable[[Tensor], Tensor], block: Tensor) -> tuple[Tensor, Tensor, Tensor]:
@@ -78,7 +92,8 @@ def _rayleigh_ritz(multiply: Callable[[Tensor], Tensor], block: Tensor) -> tuple
     image = multiply(basis)
     eigenvalues, rotation = (part.flip(-1).float() for part in torch.linalg.eigh((basis.mT @ image).double()))
     vectors = basis @ rotation
-    return eigenvalues, vectors, (image @ rotation - vectors * eigenvalues[:, None]).square().sum(1).sqrt()
+    residuals = (image @ rotation).addcmul_(vectors, -eigenvalues[:, None])
+    return eigenvalues, vectors, residuals.square_().sum(1).sqrt()
 
 
 def _chebyshev(multiply: Callable[[Tensor], Tensor], block: Tensor, cut: Tensor, top: Tensor) -> Tensor:

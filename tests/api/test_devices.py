@@ -18,8 +18,8 @@ def free(monkeypatch):
     return memory
 
 
-def chosen(method, graphs, requested="auto"):
-    return devices.device_for(lpcd.make_detector(method), graphs, requested).type
+def chosen(method, graphs, requested="auto", **options):
+    return devices.device_for(lpcd.make_detector(method, **options), graphs, requested).type
 
 
 def test_auto_takes_the_gpu_only_where_it_can_gain_and_the_job_fits(free):
@@ -31,7 +31,17 @@ def test_auto_takes_the_gpu_only_where_it_can_gain_and_the_job_fits(free):
     assert chosen("spectral", [large]) == "cpu"
 
 
+def test_a_method_that_wraps_others_goes_where_they_gain(free):
+    large = [lpcd.as_graph(nx.complete_graph(320))]
+    for method in ("cdlp", "edgeboost"):
+        assert chosen(method, large) == "cpu"
+        assert chosen(method, large, detector="spectral") == "cuda"
+    assert chosen("edgeboost", large, scorer="wlnm") == "cuda"
+
+
 def test_a_job_that_cannot_fit_is_refused_with_a_method_that_copes(free):
     free["cpu"] = 10**8
     with pytest.raises(lpcd.InputError, match=r"clmc needs about 0\.3 GB .* 0\.1 GB free.*joint"):
         lpcd.detect(nx.path_graph(2000), "clmc")
+    with pytest.raises(lpcd.InputError, match=r"cdlp needs about 0\.3 GB"):
+        lpcd.detect(nx.path_graph(2000), "cdlp", detector="clmc")

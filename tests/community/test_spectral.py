@@ -4,6 +4,7 @@ import pytest
 from sklearn.cluster import KMeans
 
 import lpcd
+from lpcd.community import count
 from lpcd.community.count import bethe_hessian_count
 from lpcd.metrics import ari
 from tests.helpers import batch_of, karate, planted
@@ -53,3 +54,25 @@ def test_the_count_is_that_of_the_bethe_hessians_negative_eigenvalues():
         expected.append(int((np.linalg.eigvalsh(np.diag(r**2 - 1 + degree) - r * adjacency) < 0).sum()))
     assert bethe_hessian_count(batch_of(*graphs), seed=0).tolist() == expected == [2, 5, 20, 1]
     assert [found.n_communities for found in lpcd.detect_many(graphs, "regularized_spectral")] == expected
+
+
+def test_the_count_stops_at_its_limit_and_dense_components_reach_it_without_eigenvectors(monkeypatch):
+    assert bethe_hessian_count(batch_of(planted(20, 25, 0.6, 0.004)[0]), seed=0, limit=17).tolist() == [17]
+    cliques = batch_of(nx.disjoint_union_all([nx.complete_graph(5)] * 20 + [nx.path_graph(4)] * 30))
+    assert bethe_hessian_count(cliques, seed=0, limit=21).tolist() == [20]
+    monkeypatch.delattr(count, "top_eigenpairs")
+    assert bethe_hessian_count(cliques, seed=0, limit=20).tolist() == [20]
+
+
+@pytest.mark.parametrize(("method", "most"), [("spectral", "1,581"), ("pic", "2,500"), ("lpgse", "438")])
+def test_a_count_that_would_take_hours_is_refused(method, most):
+    with pytest.raises(lpcd.InputError, match=f"at most {most} communities among 40,000 nodes, and 3,000 .* joint"):
+        lpcd.detect(nx.path_graph(40_000), method, 3000)
+
+
+def test_an_estimate_past_the_limit_is_refused(monkeypatch):
+    monkeypatch.setattr(count, "MAX_EMBEDDING_CELLS", 400)
+    with pytest.raises(
+        lpcd.InputError, match="at most 4 communities among 100 nodes, and this graph seems to have more"
+    ):
+        lpcd.detect(planted(5, 20, 0.5, 0.02)[0], "spectral")

@@ -1,7 +1,8 @@
 """Partition many randomly completed copies of a graph, and take their consensus."""
 
 from dataclasses import dataclass, field
-from typing import Annotated, ClassVar
+from itertools import pairwise
+from typing import Annotated
 
 import numpy as np
 import torch
@@ -13,10 +14,11 @@ from lpcd.core import Detector, GraphBatch, LinkScorer, Partition, Procedure, Sc
 from lpcd.core.limits import refuse_above
 from lpcd.core.monitor import track
 from lpcd.core.procedure import Count, Share
-from lpcd.links.indices import CommonNeighbors, Jaccard
+from lpcd.links.indices import CommonNeighbors, Index, Jaccard
 from lpcd.methods.edgeboost.consensus import consensus
+from lpcd.ops.pacing import cells_at_once
 from lpcd.ops.random import derive, uniform
-from lpcd.ops.segments import best_per_group, segment_sum
+from lpcd.ops.segments import segment_sum
 
 MAX_NODES = 25_000
 MAX_PATHS = 5 * 10**7
@@ -38,7 +40,10 @@ class EdgeBoost(Procedure):
     rounds: Annotated[int, Field(ge=3)] = 50
     threshold: Share | None = None
 
-    on_host: ClassVar[bool] = True
+    @property
+    def on_host(self) -> bool:
+        """An index costs little beside the detector's many runs, but a scorer that trains gains from a GPU."""
+        return getattr(self.detector, "on_host", False) and isinstance(self.scorer, Index)
 
     def __call__(self, graphs: GraphBatch, seed: int) -> Partition:
         refuse_above(max(graphs.sizes), MAX_NODES, "nodes", "edgeboost")
@@ -58,11 +63,17 @@ class EdgeBoost(Procedure):
 
 
 def completed(graphs: GraphBatch, candidates: ScoredPairs, seed: int) -> GraphBatch:
-    """Add k candidates to each member, with k uniform from 1 to min(candidates, edges) - 1."""
+    """Add k of its sorted candidates to each member, with k uniform from 1 to min(candidates, edges) - 1."""
     pairs, scores = candidates
-    owner = graphs.member[pairs[0]]
-    most = torch.minimum(torch.bincount(owner, minlength=len(graphs)), graphs.edge_counts) - 1
-    counts = 1 + (uniform(derive(seed, "count"), torch.zeros_like(most)) * most).long()
+    bounds = torch.searchsorted(pairs[0], graphs.ptr)
+    most = torch.minimum(bounds.diff(), graphs.edge_counts) - 1
+    counts = (1 + (uniform(derive(seed, "count"), torch.zeros_like(most)) * most).long()).minimum(bounds.diff())
     # The highest of score / Exp(1) are a weighted sample without replacement (Efraimidis and Spirakis).
-    luck = scores / -(-uniform(derive(seed, "pairs"), *graphs.local[pairs])).log1p()
-    return graphs.add_edges(pairs[:, best_per_group(luck, owner, counts)])
+    draws = [
+        uniform(derive(seed, "pairs"), *graphs.local[some])
+        for some in pairs.split(cells_at_once(graphs.device) // 32, dim=1)
+    ]
+    luck = torch.cat(draws).neg_().log1p_().neg_().reciprocal_().mul_(scores)
+    spans = zip(pairwise(bounds.tolist()), counts.tolist(), strict=True)
+    chosen = [start + luck[start:stop].topk(count, sorted=False).indices for (start, stop), count in spans]
+    return graphs.add_edges(pairs[:, torch.cat(chosen)])

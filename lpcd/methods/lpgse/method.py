@@ -71,11 +71,15 @@ class LPGSE(Procedure):
         refuse_above(int(graphs.edge_counts.max()), MAX_EDGES, "edges", "lpgse")
         if not self.takes_count:
             return self._run(graphs.unweighted(), None, seed)
-        return detect_with_count(self._run, graphs.unweighted(), self.n_communities, seed)
+        partitions = self.rounds * (self.layers + 2) + 1
+        return detect_with_count(
+            self._run, graphs.unweighted(), self.n_communities, seed, "lpgse", eigensolves=partitions
+        )
 
     def memory(self, graph: Graph) -> int:
         """Every round's observations are kept, each with about k edges a node."""
-        return 100 * self.rounds * (graph.num_edges + (self.layers + 1) * self.k * graph.num_nodes)
+        kept = self.rounds * (graph.num_edges + (self.layers + 1) * self.k * graph.num_nodes)
+        return max(100 * kept, super().memory(graph))
 
     def _run(self, graphs: GraphBatch, count: int | None, seed: int) -> Partition:
         detector, estimate, rounds = told_count(self.detector, count), graphs, []
