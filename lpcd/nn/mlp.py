@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import torch
 from pytorch_lightning import LightningModule
 from torch import Tensor, nn
+from torch.nn.functional import binary_cross_entropy_with_logits
 
 from lpcd.nn.training import initial_weights
 from lpcd.ops.random import derive, random_bits
@@ -27,33 +28,40 @@ class Samples:
         return torch.arange(self.targets.shape[1], device=self.targets.device) < self.counts[:, None]
 
 
-class Step(NamedTuple):
-    """A minibatch per member; ``share`` averages each member's loss and is 0 on padding."""
+class Stretch(NamedTuple):
+    """The T steps up to the next end of an epoch, each with a minibatch per member.
+
+    Attributes:
+        features: ``(T, B, batch size, d)``.
+        share: Averages each minibatch's loss, and is 0 on padding, ``(T, B, batch size)`` like ``targets``.
+        ending: The members whose epoch ends with the last step.
+        epochs: Which epoch that is for each of them.
+        periods: The steps in that epoch.
+    """
 
     features: Tensor
     targets: Tensor
     share: Tensor
-    epoch_ends: "EpochEnds | None"
-
-
-class EpochEnds(NamedTuple):
-    """The members whose epoch ends with this step, and which epoch it is for each."""
-
-    members: Tensor
+    ending: Tensor
     epochs: Tensor
+    periods: Tensor
 
 
 class Minibatches:
-    """Every member goes through its own epochs at its own pace, so it takes exactly the steps it would take alone."""
+    """Every member goes through its own epochs at its own pace, so it takes exactly the steps it would take alone.
+
+    They come a stretch at a time, because a pass through Lightning's loop costs as much as a step itself.
+    """
 
     def __init__(self, samples: Samples, batch_size: int, epochs: int, seed: int) -> None:
         self.samples, self.batch_size, self.epochs, self.seed = samples, batch_size, epochs, seed
         self.periods = [max(1, -(-count // batch_size)) for count in samples.counts.tolist()]
+        self.stops = sorted({period * epoch for period in set(self.periods) for epoch in range(1, epochs + 1)})
 
     def __len__(self) -> int:
-        return self.epochs * max(self.periods)
+        return len(self.stops)
 
-    def __iter__(self) -> Iterator[Step]:
+    def __iter__(self) -> Iterator[Stretch]:
         samples, device = self.samples, self.samples.counts.device
         members, width = samples.targets.shape
         features, targets = samples.features.flatten(0, 1), samples.targets.flatten()
@@ -74,16 +82,16 @@ class Minibatches:
             return torch.tensor([at for at, own in enumerate(self.periods) if own in own_periods], device=device)
 
         shuffle(everyone, torch.zeros_like(everyone))
-        for done in range(1, len(self) + 1):
-            place = (done - 1) % periods
-            rows, ends = order[everyone, place].flatten(), None
-            if ending := frozenset(own for own in set(self.periods) if done % own == 0 and done <= own * self.epochs):
-                who = members_with(ending)
-                ends = EpochEnds(who, done // periods[who] - 1)
-                # Members that are all at one epoch need only one row of draws.
-                shuffle(who, ends.epochs[: 1 if len(ending) == 1 else None] + 1)
-            chosen = features.index_select(0, rows).unflatten(0, (members, -1))
-            yield Step(chosen, targets[rows].view(members, -1), shares[everyone, place], ends)
+        for start, stop in pairwise([0, *self.stops]):
+            place = torch.arange(start, stop, device=device)[:, None] % periods
+            rows = order[everyone, place]
+            ending = frozenset(own for own in set(self.periods) if stop % own == 0 and stop <= own * self.epochs)
+            who = members_with(ending)
+            finished = stop // periods[who]
+            # Members that are all at one epoch need only one row of draws.
+            shuffle(who, finished[: 1 if len(ending) == 1 else None])
+            chosen = features.index_select(0, rows.flatten()).unflatten(0, rows.shape)
+            yield Stretch(chosen, targets[rows], shares[everyone, place], who, finished - 1, periods[who])
 
 
 class BatchedMLP(LightningModule):
@@ -103,6 +111,7 @@ class BatchedMLP(LightningModule):
         seed: int,
     ) -> None:
         super().__init__()
+        self.automatic_optimization = False
         members, _, inputs = held_out.features.shape
         device = held_out.features.device
         self.held_out, self.lr, self.weight_decay = held_out, lr, weight_decay
@@ -124,21 +133,22 @@ class BatchedMLP(LightningModule):
     def configure_optimizers(self) -> torch.optim.Optimizer:
         return torch.optim.Adam(self.live, self.lr, weight_decay=self.weight_decay, fused=True)
 
-    def transfer_batch_to_device(self, batch: Step, device: torch.device, dataloader_idx: int) -> Step:
+    def transfer_batch_to_device(self, batch: Stretch, device: torch.device, dataloader_idx: int) -> Stretch:
         return batch
 
-    def training_step(self, step: Step) -> Tensor:
-        log_odds = _log_odds(self.live, step.features)
-        losses = nn.functional.binary_cross_entropy_with_logits(log_odds, step.targets, step.share, reduction="none")
-        self.epoch_loss += losses.detach().sum(1)
-        return losses.sum()
+    def training_step(self, stretch: Stretch) -> None:
+        (optimizer,) = self.trainer.optimizers
+        for features, targets, share in zip(stretch.features, stretch.targets, stretch.share, strict=True):
+            losses = binary_cross_entropy_with_logits(_log_odds(self.live, features), targets, share, reduction="none")
+            for layer, gradient in zip(self.live, torch.autograd.grad(losses.sum(), self.live), strict=True):
+                layer.grad = gradient
+            optimizer.step()
+            self.epoch_loss += losses.detach().sum(1)
 
     @torch.no_grad()
-    def on_train_batch_end(self, outputs: Any, step: Step, batch_idx: int) -> None:
-        if step.epoch_ends is None:
-            return
-        who, epochs = step.epoch_ends
-        self.losses[epochs, who] = self.epoch_loss[who] * (epochs + 1) / (batch_idx + 1)
+    def on_train_batch_end(self, outputs: Any, stretch: Stretch, batch_idx: int) -> None:
+        who = stretch.ending
+        self.losses[stretch.epochs, who] = self.epoch_loss[who] / stretch.periods
         self.epoch_loss.index_fill_(0, who, 0)
 
         layers, held_out = [layer[who] for layer in self.live], self.held_out

@@ -17,7 +17,7 @@ from lpcd.ops.random import axes, uniform
 
 
 def fit(module: LightningModule, batches: Iterable[Any], steps: int, device: torch.device, description: str) -> None:
-    """Take one optimiser step per batch, and leave the module on ``device``. Batches are already there."""
+    """Train on each of the ``steps`` batches once, and leave the module on ``device``. Batches are already there."""
     with _quiet(), torch.enable_grad():
         trainer = Trainer(
             accelerator=device.type,

@@ -19,11 +19,16 @@ def samples(counts, seed):
     return Samples(features, (features[..., 0] > features[..., 1]).float(), torch.tensor(counts))
 
 
+def single_steps(stretches):
+    """Each step's features, targets and shares."""
+    return [step for stretch in stretches for step in zip(*stretch[:3], strict=True)]
+
+
 def test_each_epoch_shows_each_sample_once():
     data = Samples(torch.arange(10.0).repeat(2, 1)[..., None], torch.zeros(2, 10), torch.tensor([10, 7]))
-    steps = list(Minibatches(data, batch_size=4, epochs=2, seed=0))
+    steps = single_steps(Minibatches(data, batch_size=4, epochs=2, seed=0))
     for member, count in enumerate((10, 7)):
-        seen = torch.cat([step.features[member, step.share[member] > 0, 0] for step in steps]).tolist()
+        seen = torch.cat([features[member, share[member] > 0, 0] for features, _, share in steps]).tolist()
         assert sorted(seen[:count]) == sorted(seen[count : 2 * count]) == list(range(count))
         assert seen[:count] != seen[count : 2 * count]
 
@@ -35,10 +40,10 @@ def test_a_member_trains_as_a_plain_torch_network_does():
     for parameter, initial in zip(plain.parameters(), network.layers, strict=True):
         parameter.data = initial[1].detach().T.squeeze(1).clone()
     optimizer, history = torch.optim.Adam(plain.parameters(), 0.01, weight_decay=1e-3), []
-    for done, step in enumerate(list(steps)[:18], 1):
-        real = step.share[1] > 0
+    for done, (features, targets, share) in enumerate(single_steps(steps)[:18], 1):
+        real = share[1] > 0
         optimizer.zero_grad()
-        nn.functional.cross_entropy(plain(step.features[1, real]), step.targets[1, real].long()).backward()
+        nn.functional.cross_entropy(plain(features[1, real]), targets[1, real].long()).backward()
         optimizer.step()
         if done % 3 == 0:
             history.append(plain(held_out.features[1]).detach().softmax(1)[:, 1])
