@@ -2,7 +2,8 @@
 
 A row is summed over its ordinary neighbours (Gustavson's algorithm). A hub's neighbours are listed from the best factor
 to the worst, so the most that a new partner could score only falls along the list, and the walk stops as soon as that
-bound loses to the worst entry kept. The result is exact.
+bound loses to the worst entry kept. Once that one hub is too little, a bit mask passes over the neighbours that share
+no other. The result is exact.
 """
 
 from typing import Any, NamedTuple
@@ -23,7 +24,11 @@ _STEP_COST = 8
 
 
 class Problem(NamedTuple):
-    """A product and a search as arrays. ``hubs`` lists each node's hubs, and ``fans`` each hub's neighbours' places."""
+    """A product and a search as arrays.
+
+    ``hubs`` lists each node's hubs, and ``fans`` each hub's neighbours' places. Each hub has one of the ``bits``, which
+    is set in the ``fan_masks`` of its neighbours wherever they are listed.
+    """
 
     rowptr: np.ndarray
     col: np.ndarray
@@ -33,6 +38,8 @@ class Problem(NamedTuple):
     hubs: np.ndarray
     fan_ptr: np.ndarray
     fans: np.ndarray
+    bits: np.ndarray
+    fan_masks: np.ndarray
     node_at: np.ndarray
     group: np.ndarray
     top: np.ndarray
@@ -113,16 +120,22 @@ def _search_row(
     for at, z in enumerate(hubs):
         step, last = p.fan_ptr[z], p.fan_ptr[z + 1]
         step = step if p.by_row else bisect(p.fans, step, last, p.place[i])
+        later, wanted, stride = 0, -1, _STRIDE
+        for hub in hubs[at + 1 :]:
+            later |= p.bits[hub]
         while step < last and budget > 0:
             j, before = p.node_at[p.fans[step]], count
-            bound = _entry(_scaled(rest, p.factors[i], p.factors[j], p.averaged), i, j, p.place, p.by_row)
-            if held == len(heap) and _worse(bound, _get(heap, 0)):
+            if _loses(p, i, j, rest, heap, held):
                 break
-            for place in p.fans[step : min(step + _STRIDE, last)]:
-                touched[count] = p.node_at[place]
-                count += sums[p.node_at[place]] == 0
+            if wanted != later and _loses(p, i, j, middle[z], heap, held):
+                wanted, stride = later, _STRIDE * _STEP_COST
+            for entry in range(step, min(step + stride, last)):
+                if p.fan_masks[np.uint64(entry)] & wanted:
+                    touched[count] = j = p.node_at[p.fans[entry]]
+                    count += sums[j] == 0
+                    budget -= _STEP_COST
             held = _settle(p, i, touched[before:count], rest, sums, shares, heap, held)
-            step, budget = step + _STRIDE, budget - _STRIDE * _STEP_COST
+            step += stride
         if budget <= 0:
             # Pruning has cost all that it could save, so the remaining hubs are summed like any neighbour.
             before = count
@@ -138,6 +151,13 @@ def _search_row(
     for z in neighbours:
         sums[z] = shares[z] = 0
     return held
+
+
+@kernel
+def _loses(p: Problem, i: int, j: int, total: float, heap: np.ndarray, held: int) -> bool:
+    """Tell whether the pair would stay out of the heap if its sum were ``total``."""
+    entry = _entry(_scaled(total, p.factors[i], p.factors[j], p.averaged), i, j, p.place, p.by_row)
+    return held == len(heap) and _worse(entry, _get(heap, 0))
 
 
 @kernel

@@ -3,7 +3,7 @@ import pytest
 import torch
 
 from lpcd.ops import common, pacing, products
-from lpcd.ops.products import Product, best_per_row
+from lpcd.ops.products import Product
 from tests.helpers import ODD_GRAPHS, batch_of, dense
 from tests.test_host_waits import Waits
 
@@ -38,13 +38,13 @@ def dense_scores(product):
     return scores.fill_diagonal_(0)
 
 
-@pytest.fixture(params=["tensor", "compiled", "compiled, some hubs", "compiled, all hubs"])
+@pytest.fixture(params=["tensor", "tensor, some hubs", "compiled", "compiled, some hubs", "compiled, all hubs"])
 def engine(request, monkeypatch):
     monkeypatch.setattr(pacing, "_CPU_BLOCK", 500)
-    if request.param == "tensor":
+    if "tensor" in request.param:
         monkeypatch.setattr(Product, "_compiled_best", Product._tensor_best)
         monkeypatch.setattr(common, "_compiled_wedges", common._tensor_wedges)
-    elif "hubs" in request.param:
+    if "hubs" in request.param:
         monkeypatch.setattr(products, "_HUB_DEGREE", 6 if "some" in request.param else 0)
         monkeypatch.setattr(products, "_HUB_RATIO", 0)
 
@@ -108,8 +108,28 @@ def test_pruned_walks_along_hubs_lose_nothing(form, monkeypatch):
     product = product_of(batch_of(graph), form)
     pruned = product.best_non_edges(3000, 0), product.best_per_row(5, True)
     monkeypatch.setattr(Product, "_compiled_best", Product._tensor_best)
+    monkeypatch.setattr(Product, "_is_hub", property(lambda self: self.graph.degree < 0))
     assert torch.equal(pruned[0].pairs, product.best_non_edges(3000, 0).pairs)
     assert torch.equal(pruned[1].pairs, product.best_per_row(5, True).pairs)
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_more_hubs_than_mask_bits_lose_nothing(form, monkeypatch):
+    monkeypatch.setattr(products, "_HUB_DEGREE", 20)
+    monkeypatch.setattr(products, "_HUB_RATIO", 0)
+    product = product_of(batch_of(nx.expected_degree_graph([500 / (1 + at) ** 0.7 for at in range(1500)], 0)), form)
+    assert product._is_hub.sum() > 63
+    values, partners = (part[:, :3] for part in dense_scores(product).sort(dim=1, descending=True, stable=True))
+    assert torch.equal(product.best_per_row(3, skip_edges=False).pairs[1], partners[values > 0])
+
+
+def test_the_tensor_search_passes_hubs_by_unless_they_alone_make_winners(monkeypatch):
+    graph = batch_of(nx.compose(nx.star_graph(4000), nx.gnm_random_graph(300, 900, seed=0)))
+    allocation = Product(graph, 1 / graph.degree)
+    expected = allocation.best_non_edges(500, seed=0)
+    monkeypatch.setattr(Product, "_compiled_best", Product._tensor_best)
+    assert torch.equal(allocation.best_non_edges(500, seed=0).pairs, expected.pairs)
+    assert allocation.best_per_row(5, skip_edges=True) is None
 
 
 def test_the_seed_spreads_ties_over_the_nodes():
@@ -123,7 +143,7 @@ def test_huge_hubs_with_massive_ties():
     graph = batch_of(nx.complete_bipartite_graph(2, 100_000))
     found = Product(graph).best_non_edges(10_000, seed=0)
     assert found.scores.tolist() == [100_000] + [2] * 9_999
-    nearest = best_per_row(graph, 3, ends=graph.degree.double().rsqrt(), skip_edges=False)
+    nearest = Product(graph, ends=graph.degree.double().rsqrt()).best_per_row(3, skip_edges=False)
     assert nearest.pairs[:, -3:].tolist() == [[100_001] * 3, [2, 3, 4]]
 
 

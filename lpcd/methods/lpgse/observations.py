@@ -9,13 +9,13 @@ from torch import Tensor
 from lpcd.core import GraphBatch
 from lpcd.metrics import best_partners
 from lpcd.ops.knn import cosine_neighbors
-from lpcd.ops.products import best_per_row
+from lpcd.ops.products import Product
 
 
 def knn_of_adjacency(graphs: GraphBatch, k: int) -> GraphBatch:
     """Join each node to the ``k`` whose adjacency rows are most alike by cosine, without forming those rows."""
     inverse_norm = graphs.degree.clamp(min=1).double().rsqrt()
-    return graphs.with_edges(best_per_row(graphs, k, ends=inverse_norm, skip_edges=False).pairs)
+    return graphs.with_edges(Product(graphs, ends=inverse_norm).best_per_row(k, skip_edges=False).pairs)
 
 
 def knn_of_features(graphs: GraphBatch, features: Tensor, k: int) -> GraphBatch:
