@@ -51,11 +51,13 @@ def encode_with_tensors(graph: Graph, pairs: Tensor, size: int, max_ring: int) -
         lower = width
     nodes, hops = nodes.gather(1, kept), hops.gather(1, kept)
 
-    adjacency, order = _induce(graph, nodes), _palette_order(graph, nodes)
+    order = _palette_order(graph, nodes)
+    nodes, hops = nodes.gather(1, order), hops.gather(1, order)
     later, earlier = torch.tril_indices(size, size, -1, device=graph.device)
-    first, second = order[:, earlier], order[:, later]
-    nearer = torch.minimum(hops.gather(1, first), hops.gather(1, second))
-    return (adjacency.flatten(1).gather(1, first * size + second) / (1 + nearer)).float()
+    # Padding comes last, and the ends first: the pair's own edge is entry 0.
+    linked = graph.has_edges(torch.stack([nodes[:, earlier], nodes[:, later]])) & (nodes[:, later] >= 0)
+    linked[:, 0] = False
+    return (linked / (1 + torch.minimum(hops[:, earlier], hops[:, later]))).float()
 
 
 @cache
