@@ -4,6 +4,7 @@ import networkx as nx
 import numpy as np
 import pytest
 import torch
+from scipy.sparse import coo_array
 
 import lpcd
 from lpcd.core import InputError
@@ -225,6 +226,16 @@ def test_a_large_graph_finds_its_starts_on_cuda():
     first, again = (lpcd.detect(network.graph, device="cuda") for _ in range(2))
     assert ari(network.labels, first.labels) > 0.99
     assert torch.equal(first.probabilities, again.probabilities)
+
+
+@pytest.mark.parametrize("seed", [0, 1])
+def test_a_large_sparse_graph_with_few_communities_ends_with_no_husk(seed):
+    rng, size = np.random.default_rng(seed), 22_000
+    source, target = rng.integers(size, size=(2, 5 * size))
+    target = np.where(rng.random(len(source)) < 0.7, target - target % 2 + source % 2, target)
+    result = detect(coo_array((np.ones(len(source)), (source, target)), shape=(size, size)))
+    assert result.n_communities == 2
+    assert ari(np.arange(size) % 2, result.labels) > 0.9
 
 
 def test_long_strides_past_small_cliques_still_reach_the_better_blocks(monkeypatch):

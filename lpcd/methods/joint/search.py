@@ -1,5 +1,6 @@
 """The search for communities: starts at every scale, belief propagation from each, and the pooling of the runs."""
 
+import operator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -21,8 +22,10 @@ from lpcd.ops.segments import group_sum
 SMALL = 200
 """Up to this many nodes, even real communities can leave too little evidence to be told from chance."""
 
-# A graph gets as many starts as fit into this many edges; a large one, whose run may stop early, has no rival runs.
+# A graph gets as many starts as fit into this many edges; a large one gets a single start.
 _EDGE_BUDGET = 2 * LARGE
+# That start was much too fine if it had this many times the communities that its run ended with.
+_TOO_FINE = 8
 
 
 class Found(NamedTuple):
@@ -60,24 +63,41 @@ class Search:
     def __call__(self, graphs: GraphBatch, region: Tensor, counts: list[int | None]) -> Found:
         """Divide each ``region`` ``(N,)``, numbered in order across the batch. A member with a count is one region."""
         local_region = compact_labels(graphs, region)
-        regions = np.split(local_region.cpu().numpy(), np.cumsum(graphs.sizes[:-1]))
+        regions = _by_member(graphs, local_region)
         proposals = [
             propose(graph, own, count, self.starts_for(graph), self.seed)
             for graph, own, count in zip(graphs, regions, counts, strict=True)
         ]
         found = self._refined(graphs, region, local_region, proposals)
 
-        # Greedy merging is blind to a few large, faint communities, which eigenvectors still reveal.
-        significant = np.split(found.significant[region].cpu().numpy(), np.cumsum(graphs.sizes[:-1]))
-        retry = False
-        for graph, own, count, settled, starts in zip(graphs, regions, counts, significant, proposals, strict=True):
-            nodes = np.flatnonzero(own == np.bincount(own).argmax())
-            if self.spectral and len(nodes) > SMALL and not settled[nodes[0]]:
-                labels = _spectral(graph, nodes, count, self.seed)
-                if labels is not None:
-                    starts[-1, nodes] = starts[-1].max() + 1 + labels
-                    starts[-1], retry = np.unique(starts[-1], return_inverse=True)[1], True
-        return self._refined(graphs, region, local_region, proposals) if retry else found
+        outcomes = (_by_member(graphs, values) for values in (found.likeliest[:, 0], found.significant[region]))
+        again = list(map(self._second_starts, graphs, regions, counts, proposals, *outcomes))
+        return found if all(map(operator.is_, again, proposals)) else self._refined(graphs, region, local_region, again)
+
+    def _second_starts(
+        self,
+        graph: GraphBatch,
+        region: np.ndarray,
+        count: int | None,
+        starts: np.ndarray,
+        labels: np.ndarray,
+        significant: np.ndarray,
+    ) -> np.ndarray:
+        """Give new starts if the ``labels`` found in the largest region cast doubt on the first, or else those."""
+        nodes = np.flatnonzero(region == np.bincount(region).argmax())
+        if not significant[nodes[0]]:
+            # Greedy merging is blind to a few large, faint communities, which eigenvectors still reveal.
+            guess = _spectral(graph, nodes, count, self.seed) if self.spectral and len(nodes) > SMALL else None
+            return starts if guess is None else np.vstack([starts[:-1], _with_part(starts[-1], nodes, guess)])
+        if (
+            count is None
+            and graph.num_edges > LARGE
+            and _distinct(starts[0, nodes]) > _TOO_FINE * _distinct(labels[nodes])
+        ):
+            # On the long way from a start much too fine, communities can fuse and husks can linger.
+            halves = 2 * labels[nodes] + np.random.default_rng(derive(self.seed, "halves")).integers(2, size=len(nodes))
+            return np.stack([_with_part(labels, nodes, part) for part in (labels[nodes], halves)[: self.starts]])
+        return starts
 
     def _refined(self, graphs: GraphBatch, region: Tensor, local_region: Tensor, proposals: list[np.ndarray]) -> Found:
         """Run from each member's starts ``(T, n)`` at once, and pool the runs."""
@@ -111,6 +131,21 @@ def _spectral(graph: GraphBatch, nodes: np.ndarray, count: int | None, seed: int
         return None
     labels = RegularizedSpectral(n_communities=count, restarts=2)(part, seed).labels.cpu().numpy()
     return labels if labels.max() + 1 == count else None
+
+
+def _with_part(labels: np.ndarray, nodes: np.ndarray, part: np.ndarray) -> np.ndarray:
+    """Give some nodes communities of their own, and count all from 0."""
+    labels = labels.copy()
+    labels[nodes] = labels.max() + 1 + part
+    return np.unique(labels, return_inverse=True)[1]
+
+
+def _distinct(labels: np.ndarray) -> int:
+    return len(np.flatnonzero(np.bincount(labels)))
+
+
+def _by_member(graphs: GraphBatch, values: Tensor) -> list[np.ndarray]:
+    return np.split(values.cpu().numpy(), np.cumsum(graphs.sizes[:-1]))
 
 
 def _across(graphs: GraphBatch, labels: Tensor) -> Tensor:
