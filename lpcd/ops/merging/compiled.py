@@ -86,7 +86,10 @@ def _choose(
         chosen[at] = best
         if best != own:
             for step in range(degree):
-                waiting[np.uint32(node if heard[step] == best else col[first + step])] = True
+                woken = np.uint32(node if heard[step] == best else col[first + step])
+                # A needless write would take the cache line from the other threads.
+                if not waiting[woken]:
+                    waiting[woken] = True
 
 
 @kernel
@@ -107,15 +110,19 @@ def contract(
     bounds = np.concatenate([[0], np.diff(arcs[0])[members].cumsum()])[firsts]
     degree, inside = np.zeros(count, np.int64), np.zeros(count)
 
-    def join(start: int, stop: int) -> Arrays:
-        room = min(bounds[stop] - bounds[start], (stop - start) * count) + 1
-        targets, sums = np.empty(room, np.int32), np.zeros(room, np.float32)
-        filled = _join(start, stop, members, firsts, labels, *arcs, targets, sums, degree, inside)
-        return targets[1:filled], sums[1:filled]
+    targets, sums = np.empty(len(col) + count, np.int32), np.empty(len(col) + count, np.float32)
 
-    parts = zip(*over_segments(join, bounds, 8 * _ARCS_PER_TASK), strict=True)
-    targets, sums = (torch.from_numpy(np.concatenate(part)) for part in parts)
-    return offsets(torch.from_numpy(degree)), targets, sums, inside
+    def join(start: int, stop: int) -> slice:
+        first = bounds[start] + start
+        filled = _join(start, stop, members, firsts, labels, *arcs, targets[first:], sums[first:], degree, inside)
+        return slice(first + 1, first + filled)
+
+    # Each task had room for all its arcs, so the gaps are closed afterwards.
+    end = 0
+    for part in over_segments(join, bounds, 8 * _ARCS_PER_TASK):
+        place = slice(end, end := end + part.stop - part.start)
+        targets[place], sums[place] = targets[part], sums[part]
+    return offsets(torch.from_numpy(degree)), torch.from_numpy(targets[:end]), torch.from_numpy(sums[:end]), inside
 
 
 @kernel
@@ -146,8 +153,7 @@ def _join(
                 other = np.uint32(labels[np.uint32(col[arc])])
                 new = (slot_of[other] < row) & (other != own)
                 slot = slot_of[other] = np.uint32(filled) if new else slot_of[other]
-                targets[slot] = other
-                sums[slot] += weight[arc]
+                targets[slot], sums[slot] = other, weight[arc] + (np.float32(0) if new else sums[slot])
                 within += weight[arc] * (other == own)
                 filled += new
         degree[own], inside[own] = filled - row, within
