@@ -16,6 +16,8 @@ from lpcd.core import InputError
 
 MISSING = {"", "NA", "NaN", "nan", "N/A", "#N/A"}
 
+# Cells are hashed this many at a time, which keeps the work in the cache.
+_BLOCK = 2**15
 _EXPONENT = r"(?:[eE][+-]?\d+)?"
 _SPELLINGS = {
     ".": re.compile(rf"[+-]?(?=\.?\d)(?:[1-9]\d{{0,2}}(?:[, ']\d{{3}})+|\d*)(?:\.\d*)?{_EXPONENT}"),
@@ -73,17 +75,22 @@ def factorized(cells: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Do what ``pandas.factorize`` does, without making an object of each cell."""
     if cells.dtype.kind == "S" and cells.itemsize % 8 == 0:
         words = np.ascontiguousarray(cells).view(np.uint64).reshape(len(cells), cells.itemsize // 8)
+        blocks = [slice(start, start + _BLOCK) for start in range(0, len(cells), _BLOCK)]
         hashes = np.zeros(len(cells), np.uint64)
-        for word in words.T:
-            hashes ^= word
-            hashes *= np.uint64(0x9E3779B97F4A7C15)
-            hashes ^= hashes >> np.uint64(32)
+        for block in blocks:
+            mixed = hashes[block]
+            for word in words[block].T:
+                mixed ^= word
+                mixed *= np.uint64(0x9E3779B97F4A7C15)
+                mixed ^= mixed >> np.uint64(32)
         codes, found = pd.factorize(hashes)
-        example = np.empty(len(found), np.int64)
-        example[codes] = np.arange(len(cells))
+        examples = np.empty(len(found), np.int64)
+        for block in blocks:
+            examples[codes[block]] = np.arange(*block.indices(len(cells)))
         # Two ids with one hash fall through to the slow way.
-        if np.array_equal(words[example].take(codes, axis=0), words):
-            return codes, cells[example]
+        kept = words[examples]
+        if all(np.array_equal(kept.take(codes[block], axis=0), words[block]) for block in blocks):
+            return codes, cells[examples]
     return pd.factorize(cells.astype(object))
 
 

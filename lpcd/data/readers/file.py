@@ -7,6 +7,7 @@ import lzma
 import os
 import re
 import zlib
+from codecs import BOM_UTF8
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -76,7 +77,8 @@ class File:
     def decoded(self, encoding: str) -> Self:
         """Return the content as UTF-8 with no byte-order mark and with line feeds for line ends."""
         try:
-            text = self.data.decode(encoding)
+            # ASCII is UTF-8 already, and a large file takes seconds to copy.
+            data = self.data if encoding == "utf-8" and self.data.isascii() else self.data.decode(encoding).encode()
         except LookupError:
             raise InputError(f"Unknown encoding {encoding!r}. Try utf-8, cp1252, latin-1 or utf-16.") from None
         except UnicodeError as error:
@@ -85,9 +87,11 @@ class File:
                 'is usual on Windows, and utf-16 for Excel\'s "Unicode Text".',
                 self.line_at(getattr(error, "start", 0)),
             ) from None
-        if "\r" in text:
-            text = text.replace("\r\n", "\n").replace("\r", "\n")
-        file = replace(self, data=text.lstrip("\ufeff").encode())
+        if b"\r" in data:
+            data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        while data.startswith(BOM_UTF8):
+            data = data.removeprefix(BOM_UTF8)
+        file = replace(self, data=data)
         if (at := file.data.find(0)) >= 0:
             raise file.error(
                 "found a NUL byte, which text does not hold. Remove it, or pass --encoding if the file is UTF-16.",

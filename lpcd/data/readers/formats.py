@@ -1,6 +1,7 @@
 """Recognising a file's format by its content, and handing it to its reader."""
 
 import re
+from codecs import BOM_UTF8
 
 from lpcd.data.readers import lists
 from lpcd.data.readers.edge_list import read_edge_list
@@ -30,7 +31,7 @@ _SIGNATURES = {
     "networkx": _COMMENTS + lists.ATTRIBUTED_EDGE.pattern + r" *(?:\n|\Z)",
 }
 _SUFFIXES = {".gml": "gml", ".sif": "sif", ".adjlist": "adjlist"}
-_XML = rb"(?:\xef\xbb\xbf)?\s*<(?:\?xml|!--|!DOCTYPE g|graphml|gexf)"
+_XML = rb"\s*<(?:\?xml|!--|!DOCTYPE g|graphml|gexf)"
 
 # Text that would otherwise pass for an edge list, and what else people are likely to try.
 _EXPORT = "Export the network as an edge list or as GraphML."
@@ -61,9 +62,9 @@ def open_content(file: File, options: ReadOptions, usual_sheet: str) -> Table | 
     """Return a table, whose meaning is still open, or else the network of a format that has only one meaning."""
     if file.suffix in (".xlsx", ".xlsm"):
         return read_sheet(file, options.sheet, usual_sheet)
-    start = file.data[: 2**16]
+    start = file.data[: 2**16].removeprefix(BOM_UTF8)
     for signature, description in _OTHER_FORMATS.items():
-        if options.format is None and re.match(signature, start.removeprefix(b"\xef\xbb\xbf"), re.IGNORECASE):
+        if options.format is None and re.match(signature, start, re.IGNORECASE):
             raise file.error(f"is {description}")
     format = options.format or file.suffix[1:]
     if format in ("graphml", "gexf") or (options.format is None and re.match(_XML, start)):

@@ -81,11 +81,13 @@ def _lists_both_ways(graph: Graph, source: np.ndarray, target: np.ndarray) -> bo
 
 def _look_alikes(ids: list[str]) -> list[str]:
     """Ids are kept exactly, but Ann and ann, or 7 and 7.0, are often one node spelled twice."""
-    joined = unicodedata.normalize("NFKC", "\0".join(ids) + "\0").casefold()
-    joined = joined.replace(".0\0", "\0").replace(".\0", "\0").replace("’", "'")
-    keys = pd.Index(joined.split("\0")[:-1], dtype=object)
-    if keys.is_unique:
+    joined = "\0".join([*ids, ""])
+    folded = unicodedata.normalize("NFKC", joined).casefold()
+    folded = folded.replace(".0\0", "\0").replace(".\0", "\0").replace("’", "'")
+    if folded == joined:
         return []
-    repeated = np.flatnonzero(keys.duplicated())
+    keys = pd.Index(folded.split("\0")[:-1], dtype=object)
+    if not len(repeated := np.flatnonzero(keys.duplicated())):
+        return []
     first, second = ids[int(np.argmax(keys == keys[repeated[0]]))], ids[repeated[0]]
     return [f"Kept {counted(len(repeated), 'id')} apart from a look-alike, such as {first!r} and {second!r}."]

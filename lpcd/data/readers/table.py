@@ -107,7 +107,7 @@ class Table:
         first = self.file.data[start : start + _SAMPLE_BYTES].split(b"\n", _SAMPLE_ROWS)[:_SAMPLE_ROWS]
         separators = 0 if self.separator == " " else max(line.count(self.separator.encode()) for line in first)
         count = 1 + max(width, min(separators, MAX_COLUMNS), *(len(row.cells) for row in rows))
-        text = self.separator.join(map(str, range(count))).encode() + b"\n" + self.file.data[start:]
+        text = self.separator.join(map(str, range(count))).encode() + b"\n" + memoryview(self.file.data)[start:]
         lines = text.count(b"\n")
         sizes = {at: cell_size(max(len(cell.encode()) for cell in column_of(rows, at))) for at in wanted}
         while True:
