@@ -12,6 +12,11 @@ def escape(text: str) -> str:
     return f"'{text}" if _FORMULA.match(text) else text
 
 
+def escape_all(texts: list[str]) -> list[str]:
+    """Escape each text, after one quick search that usually shows that none needs it."""
+    return list(map(escape, texts)) if re.search(f"\0{_FORMULA.pattern}", "\0".join(["", *texts])) else texts
+
+
 def unescape(text: str) -> str:
     return text[1:] if text.startswith("'") and _FORMULA.match(text) else text
 

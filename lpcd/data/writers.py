@@ -1,8 +1,8 @@
 """Writing tables and graphs. A file appears whole or not at all, and users' ids stay text."""
 
-import csv
 import io
 import logging
+import math
 import os
 import re
 import uuid
@@ -15,11 +15,13 @@ import numpy as np
 import pandas as pd
 
 from lpcd.core import Graph, InputError
-from lpcd.data.escape import escape
+from lpcd.data.escape import escape_all
 
 MAX_SHEET_ROWS = 1_048_575
 GRAPHML_ID = "lpcd-1"
 
+# Quotation marks also keep a spreadsheet that splits at semicolons from finding a formula inside an id.
+_NEEDS_QUOTES = re.compile('[,"\r\n;\t#%]')
 _GRAPHML_KEYS = {
     "label": ("node", "string"),
     "community": ("node", "int"),
@@ -63,13 +65,18 @@ def check_free(path: Path, overwrite: bool) -> None:
 
 def write_csv(stream: BinaryIO, table: pd.DataFrame) -> None:
     """Write UTF-8 CSV in which no text is a formula."""
-    texts = {name: [escape(str(cell)) for cell in table[name].tolist()] for name in _text_columns(table)}
-    # Quotation marks keep a spreadsheet that splits at semicolons from finding a formula inside an id.
-    quoted = any(re.search("[;\t#%]", "".join(column)) for column in texts.values())
-    stream.write(",".join(table.columns).encode() + b"\n")
-    table.assign(**texts).to_csv(
-        stream, header=False, index=False, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC if quoted else 0
-    )
+    texts = {name: escape_all(list(map(str, table[name].tolist()))) for name in _text_columns(table)}
+    if any(_NEEDS_QUOTES.search("".join(column)) for column in texts.values()):
+        texts = {name: ['"' + cell.replace('"', '""') + '"' for cell in column] for name, column in texts.items()}
+    # pandas' own writer takes four times as long.
+    rows = zip(*(texts[name] if name in texts else _number_texts(table[name]) for name in table), strict=True)
+    stream.write("\n".join([",".join(table.columns), *map(",".join, rows), ""]).encode())
+
+
+def _number_texts(column: pd.Series) -> list[str]:
+    """Spell each distinct number once, and leave NaN empty."""
+    codes, numbers = pd.factorize(column.to_numpy())
+    return np.array([*numbers.astype(str).tolist(), ""], dtype=object)[codes].tolist()
 
 
 def write_xlsx(stream: BinaryIO, sheets: Mapping[str, pd.DataFrame]) -> None:
@@ -89,7 +96,7 @@ def write_xlsx(stream: BinaryIO, sheets: Mapping[str, pd.DataFrame]) -> None:
                 for row, cell in enumerate(column.tolist(), 1):
                     if heading in texts:
                         sheet.write_string(row, at, str(cell), as_text)
-                    elif np.isfinite(cell):
+                    elif math.isfinite(cell):
                         sheet.write_number(row, at, cell)
 
 
@@ -109,40 +116,45 @@ def write_graphml(
         text.write(f'<key id="{name}" for="{owner}" attr.name="{name}" attr.type="{kind}"/>\n')
     text.write(f'<graph id="{GRAPHML_ID}" edgedefault="undirected">\n')
     for node, community, confidence in zip(ids, nodes.community.tolist(), nodes.confidence.tolist(), strict=True):
-        text.write(f'<node id="{node}">{_data(label=node, community=community, confidence=confidence)}</node>\n')
+        known = "" if math.isnan(confidence) else _data("confidence", confidence)
+        text.write(f'<node id="{node}">{_data("label", node)}{_data("community", community)}{known}</node>\n')
 
-    def write_edge(source: int, target: int, **values: object) -> None:
-        text.write(f'<edge source="{ids[source]}" target="{ids[target]}">{_data(**values)}</edge>\n')
+    def write_edge(source: int, target: int, values: str) -> None:
+        text.write(f'<edge source="{ids[source]}" target="{ids[target]}">{values}</edge>\n')
 
-    suspects, predicted = _scores_by_pair(graph, spurious), _scores_by_pair(graph, missing)
+    suspects, observed = _marks(graph, spurious, "suspect"), _data("status", "observed")
     weights = [1] * graph.num_edges if graph.edge_weight is None else graph.edge_weight.tolist()
     for source, target, weight in zip(*graph.edges.tolist(), weights, strict=True):
-        score = suspects.get((source, target))
-        write_edge(source, target, status="observed" if score is None else "suspect", score=score, weight=weight)
-    for (source, target), score in predicted.items():
-        write_edge(source, target, status="predicted", score=score)
+        write_edge(source, target, suspects.get((source, target), observed) + _data("weight", weight))
+    for (source, target), values in _marks(graph, missing, "predicted").items():
+        write_edge(source, target, values)
     text.write("</graph>\n</graphml>\n")
     text.detach()
 
 
 def positions_of(graph: Graph, pairs: pd.DataFrame) -> np.ndarray:
     """Look the columns source and target up in ``graph.nodes``, ``(2, P)``."""
-    return np.stack(
-        [graph.nodes.get_indexer(pd.Index(pairs[end], tupleize_cols=False)) for end in ("source", "target")]
-    )
+    # Indexing the pairs' few ids is much quicker than indexing all of the graph's.
+    codes, ids = pd.factorize(pd.concat([pairs["source"], pairs["target"]]), use_na_sentinel=False)
+    among = ids.get_indexer(graph.nodes)
+    positions = np.full(len(ids), -1)
+    positions[among[among >= 0]] = np.flatnonzero(among >= 0)
+    return positions[codes].reshape(2, -1)
 
 
 def _text_columns(table: pd.DataFrame) -> list[str]:
     return [name for name, column in table.items() if not pd.api.types.is_numeric_dtype(column)]
 
 
-def _scores_by_pair(graph: Graph, pairs: pd.DataFrame) -> dict[tuple[int, int], float]:
+def _marks(graph: Graph, pairs: pd.DataFrame, status: str) -> dict[tuple[int, int], str]:
+    """Give the status and the score of each pair as GraphML, by its ends in ascending order."""
     low, high = np.sort(positions_of(graph, pairs), axis=0).tolist()
-    return dict(zip(zip(low, high, strict=True), pairs.score.tolist(), strict=True))
+    marks = (_data("status", status) + _data("score", score) for score in pairs.score.tolist())
+    return dict(zip(zip(low, high, strict=True), marks, strict=True))
 
 
-def _data(**values: object) -> str:
-    return "".join(f'<data key="{key}">{v}</data>' for key, v in values.items() if v is not None and v == v)
+def _data(key: str, value: object) -> str:
+    return f'<data key="{key}">{value}</data>'
 
 
 def _xml_ids(graph: Graph) -> list[str]:

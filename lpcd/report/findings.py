@@ -60,10 +60,13 @@ class Findings:
     @cached_property
     def arcs_between(self) -> sp.csr_array:
         """The number of arcs from each community to each, as a sparse matrix."""
-        count = int(self.labels[self.degree > 0].max()) + 1
-        labels = self.labels.astype(np.int32)
-        ends = (np.repeat(labels, self.degree), labels[self.graph.col.numpy()])
-        return sp.csr_array((np.ones(len(ends[0]), np.int32), ends), shape=(count, count))
+        nodes, labels = np.flatnonzero(self.degree), self.labels.astype(np.int32)
+        shape = (len(labels), labels[nodes].max() + 1)
+        members = sp.csr_array((np.ones(len(nodes), np.int32), (labels[nodes], nodes.astype(np.int32))), shape[::-1])
+        # Unlike a list of all arcs, this product adds up its repeats without sorting them.
+        reached = labels[self.graph.col.numpy()]
+        rowptr = self.graph.rowptr.numpy().astype(sp.get_index_dtype(maxval=len(reached)))
+        return members @ sp.csr_array((np.ones_like(reached), reached, rowptr), shape)
 
     @cached_property
     def communities(self) -> pd.DataFrame:

@@ -9,7 +9,7 @@ import pytest
 
 import lpcd
 from lpcd.data.escape import escape, unescape
-from lpcd.data.writers import whole_file, write_csv, write_graphml, write_xlsx
+from lpcd.data.writers import positions_of, whole_file, write_csv, write_graphml, write_xlsx
 
 IDS = ["=1+1", "'=1+1", "-5", "@x", "+", "007", "NA", "'tis", 'a"b,c', "x;=1", "# 1", "<b>&amp;", "Zoë", "{=A1}"]
 
@@ -49,6 +49,22 @@ def test_lpcd_reads_its_own_csv_exactly(tmp_path):
     (tmp_path / "pairs.csv").write_bytes(written(write_csv, pairs).read())
     assert list(lpcd.read_graph(tmp_path / "pairs.csv").nodes) == IDS
     assert list(pd.read_csv(tmp_path / "pairs.csv").source[:3]) == ["'=1+1", "''=1+1", "'-5"]
+
+
+@pytest.mark.parametrize("node", ["plain", "a,b", 'say "b"', "two\nlines"])
+def test_csv_holds_what_pandas_would_write(node):
+    table = pd.DataFrame({"node": [node, "b"], "community": [10**12, 0], "score": np.float32([0.1, np.nan])})
+    pd.testing.assert_frame_equal(
+        pd.read_csv(written(write_csv, table)), pd.read_csv(io.StringIO(table.to_csv(index=False)))
+    )
+    assert written(write_csv, table[:0]).read() == b"node,community,score\n"
+
+
+@pytest.mark.parametrize("ids", [[5, 3, 9], ["5", 5, (1, 2)], [(0, 1), (1, 0), (1, 1)]])
+def test_pairs_are_found_again_under_any_ids(ids):
+    graph = lpcd.as_graph(nx.cycle_graph(ids))
+    assert positions_of(graph, graph.to_frame()).tolist() == graph.edges.tolist()
+    assert positions_of(graph, graph.to_frame()[:0]).shape == (2, 0)
 
 
 def test_a_workbook_holds_ids_as_text_cells():
