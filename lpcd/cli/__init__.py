@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from lpcd.cli.flags import build_parser
+from lpcd.startup import preload
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -16,6 +17,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
             stream.reconfigure(errors="backslashreplace")
     flags = build_parser().parse_args(arguments)
     try:
+        if arguments is None:
+            preload(f"lpcd.cli.{flags.command}")
         return _run(flags)
     except KeyboardInterrupt:
         print("lpcd: stopped.", file=sys.stderr)

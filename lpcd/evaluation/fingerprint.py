@@ -33,12 +33,13 @@ def code_digest(thing: Any, path: str = "") -> str:
     module, _, name = path.replace(":", ".").rpartition(".")
     waiting = [*_roots(thing), *([(module, name)] if module else [])]
     own = {module.partition(".")[0] for module, _ in waiting} | {"lpcd"}
-    seen, parts = set(waiting), {path}
+    # Files may change between two digests, but are read only once for each.
+    seen, parts, outline_of = set(waiting), {path}, cache(_outline)
     while waiting:
         module, name = waiting.pop()
         if (package := module.partition(".")[0]) not in own and _is_library(package):
             parts.add(f"{package} {_version(package)}")
-        elif outline := _outline(module):
+        elif outline := outline_of(module):
             text, needs = outline.parts(name)
             parts.update(text)
             waiting += needs - seen

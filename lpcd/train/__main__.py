@@ -1,9 +1,17 @@
-import hydra
+"""``python -m lpcd.train``."""
 
-from lpcd.train.catalog import CONF
-from lpcd.train.job import run
+from lpcd.startup import preload
 
-main = hydra.main(str(CONF), "config", version_base="1.3")(run)
+
+def main() -> None:
+    import hydra
+
+    from lpcd.train.catalog import CONF
+    from lpcd.train.job import run
+
+    hydra.main(str(CONF), "config", version_base="1.3")(run)()
+
 
 if __name__ == "__main__":
+    preload("lpcd.train.supervisor")
     main()
