@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from lpcd.community.count import MAX_EMBEDDING_CELLS, bethe_hessian_count
+from lpcd.community.count import MAX_ESTIMATE, bethe_hessian_count, most_communities
 from lpcd.community.spectral import RegularizedSpectral
 from lpcd.core import GraphBatch
 from lpcd.core.graph import offsets
@@ -125,9 +125,10 @@ class Search:
 def _spectral(graph: GraphBatch, nodes: np.ndarray, count: int | None, seed: int) -> np.ndarray | None:
     """Cluster some nodes by eigenvectors, unless the Bethe Hessian sees no communities among them."""
     part = GraphBatch.of([graph.subgraph(torch.as_tensor(nodes, device=graph.device)).unweighted()])
-    seen = int(bethe_hessian_count(part, seed))
+    most = most_communities(len(nodes))
+    seen = int(bethe_hessian_count(part, seed, min(most + 1, MAX_ESTIMATE)))
     count = count or seen
-    if min(seen, count) == 1 or count * len(nodes) > MAX_EMBEDDING_CELLS:
+    if min(seen, count) == 1 or count > most:
         return None
     labels = RegularizedSpectral(n_communities=count, restarts=2)(part, seed).labels.cpu().numpy()
     return labels if labels.max() + 1 == count else None

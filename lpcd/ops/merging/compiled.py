@@ -68,12 +68,8 @@ def _choose(
             prefetch(rowptr, far), prefetch(volume, far), prefetch(price, far), prefetch(labels, far)
             prefetch(col, arc), prefetch(col, arc + 16), prefetch(weight, arc), prefetch(weight, arc + 16)
         node = nodes[at]
-        first, degree, own, cost = (
-            np.uint64(rowptr[node]),
-            np.uint64(rowptr[node + 1] - rowptr[node]),
-            labels[node],
-            price[node],
-        )
+        first, degree = np.uint64(rowptr[node]), np.uint64(rowptr[node + 1] - rowptr[node])
+        own, cost = labels[node], price[node]
         for step in range(degree):
             heard[step] = labels[np.uint32(col[first + step])]
         for step in range(degree):
