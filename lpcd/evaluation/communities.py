@@ -9,9 +9,10 @@ import torch
 
 from lpcd import metrics
 from lpcd.api.detection import detect_many
-from lpcd.api.registry import SCORERS, Method, make_detector
+from lpcd.api.names import SCORERS
+from lpcd.api.registry import Method, make_detector
 from lpcd.api.result import Result
-from lpcd.core import Evidence, GraphBatch, InputError, Procedure
+from lpcd.core import Evidence, Graph, GraphBatch, InputError, Procedure
 from lpcd.evaluation.copies import Copy
 from lpcd.evaluation.task import TRUTH, Contender, Outcome, Task
 
@@ -51,9 +52,12 @@ class FindCommunities(Task):
         if (count := _count(contender, copy) or 0) > (connected := copy.connected.sum()):
             raise InputError(f"n_communities={count} is more than the {connected} nodes that have an edge. Lower it.")
 
-    def solve(self, contender: Contender, copies: Sequence[Copy], seed: int, device: str) -> list[Result]:
-        graphs, counts = [copy.observed for copy in copies], [_count(contender, copy) for copy in copies]
-        return detect_many(graphs, cast(Method, contender.procedure), counts, seed, device)
+    def pose(self, contender: Contender, copy: Copy, seed: int) -> tuple[Graph, int | None]:
+        return copy.observed, _count(contender, copy)
+
+    def solve(self, method: Method, posed: Sequence[tuple[Graph, int | None]], seed: int, device: str) -> list[Result]:
+        graphs, counts = zip(*posed, strict=True)
+        return detect_many(graphs, method, counts, seed, device)
 
     def score(self, contender: Contender, copy: Copy, answer: Result) -> Outcome:
         result = self._best_by_truth(answer, copy) if contender.oracle else answer

@@ -103,12 +103,12 @@ class DamagedCopies(pl.LightningDataModule):
         # Without a generator of its own, the loader would advance torch's global one.
         return DataLoader(plan, batch_size=None, collate_fn=self._draw, generator=torch.Generator())
 
-    def _plan(self) -> Iterator[tuple[Condition, range]]:
+    def _plan(self) -> Iterator[tuple[Condition, Copy, range]]:
         for condition, sample in zip(self.conditions, self.samples, strict=True):
             size = max(1, min(self.batch_size, _BATCH_EDGES // sample.truth.graph.num_edges))
             for start in range(0, self.copies, size):
-                yield condition, range(start, min(start + size, self.copies))
+                yield condition, sample, range(start, min(start + size, self.copies))
 
     def _draw(self, planned: Any) -> Copies:
-        condition, instances = planned
-        return Copies(condition, [condition.copy(instance, self.seed) for instance in instances])
+        condition, sample, instances = planned
+        return Copies(condition, [condition.copy(at, self.seed) if at else sample for at in instances])

@@ -6,14 +6,14 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import torch
 from torch import Tensor
 from tqdm import tqdm
 
 from lpcd.api.devices import resolve_device
-from lpcd.api.registry import settings_of
+from lpcd.api.registry import Method, settings_of
 from lpcd.core.monitor import listening
 from lpcd.data.damage import Missing
 from lpcd.data.generators import GirvanNewman
@@ -149,7 +149,8 @@ class Experiment:
         small = Condition({}, GirvanNewman(z_out=1, groups=2, group_size=12, mean_degree=7), Missing()).copy(0, 0)
         told = replace(contender, n_communities=contender.n_communities and 2)
         with suppress(Exception):
-            self.task.solve(told, [small], self.data.seed, self.device)
+            posed = self.task.pose(told, small, self.data.seed)
+            self.task.solve(cast(Method, told.procedure), [posed], self.data.seed, self.device)
 
     def _solve(self, contender: Contender, copies: Sequence[Copy]) -> _Solved:
         traces: dict[str, list[float]] = {}
@@ -158,10 +159,11 @@ class Experiment:
             means = trace.double().nanmean(dim=1)
             traces.setdefault(name, []).extend(means[means.isfinite()].tolist())
 
+        posed = [self.task.pose(contender, copy, self.data.seed) for copy in copies]
         start = time.perf_counter()
         try:
             with listening(listen):
-                values = self.task.solve(contender, copies, self.data.seed, self.device)
+                values = self.task.solve(cast(Method, contender.procedure), posed, self.data.seed, self.device)
         except Exception as error:
             log.debug("%s failed.", contender.name, exc_info=True)
             if len(copies) == 1:

@@ -76,8 +76,8 @@ def check_links(
         best = predict_links(observed, top, scorer, seed, device)
         found += int(whole.has_edges(torch.tensor(best[["source", "target"]].to_numpy(np.int64).T)).sum())
         if auc and (absent := non_edges(whole, min(count, _MOST_AUC_PAIRS), derive(seed, "absent"))).size:
-            lost = whole.remove_edges(observed.edges).edges[:, :: 1 + count // _MOST_AUC_PAIRS]
-            pairs = torch.cat([lost, torch.from_numpy(absent)], dim=1).unique(dim=1)
+            lost = whole.edges[:, ~observed.has_edges(whole.edges)][:, :: 1 + count // _MOST_AUC_PAIRS]
+            pairs = whole.with_edges(torch.cat([lost, torch.from_numpy(absent)], dim=1)).edges
             areas.append(metrics.auc(whole.has_edges(pairs), score_links(observed, pairs, scorer, seed, device)))
     chance = count / (whole.num_nodes * (whole.num_nodes - 1) // 2 - whole.num_edges + count)
     return LinkCheck(rounds, count, top, found, chance, float(np.mean(areas)) if areas else None)

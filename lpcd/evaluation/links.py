@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from math import comb
 from typing import Any, ClassVar, NamedTuple, cast
 
 import numpy as np
@@ -12,7 +13,7 @@ from lpcd import metrics
 from lpcd.api.links import predict_links, score_links
 from lpcd.api.names import DEFAULT_TOP
 from lpcd.api.registry import Method, make_scorer
-from lpcd.core import InputError, Procedure
+from lpcd.core import Graph, InputError, Procedure
 from lpcd.core.procedure import Count
 from lpcd.data.damage import non_edges
 from lpcd.evaluation.copies import Copy
@@ -43,15 +44,23 @@ class PredictLinks(Task):
         return {"auc": "AUC", "precision": f"Precision at {self.top}"}
 
     def check(self, contender: Contender, copy: Copy) -> None:
-        if len(copy.truth.graph.has_edges(_test_pairs(copy, 0)).unique()) < 2:
+        truth, observed = copy.truth.graph, copy.observed
+        kept = int(truth.has_edges(observed.edges).sum())
+        if kept == truth.num_edges or truth.num_edges + observed.num_edges - kept == comb(truth.num_nodes, 2):
             raise InputError("Link prediction needs both lost edges and non-edges. Use damage=missing, or raise rate.")
 
-    def solve(self, contender: Contender, copies: Sequence[Copy], seed: int, device: str) -> list[Ranking]:
-        scorer, rankings = cast(Method, contender.procedure), []
-        for copy in copies:
-            pairs = _test_pairs(copy, seed)
-            best = predict_links(copy.observed, self.top, scorer, seed, device)[["source", "target"]]
-            scores = score_links(copy.observed, pairs, scorer, seed, device)
+    def pose(self, contender: Contender, copy: Copy, seed: int) -> tuple[Graph, Tensor]:
+        """Ask about the lost edges and as many pairs that are neither true nor seen, in an order that tells nothing."""
+        truth, observed = copy.truth.graph, copy.observed
+        lost = truth.edges[:, ~observed.has_edges(truth.edges)]
+        absent = non_edges(truth.add_edges(observed.edges), lost.shape[1], derive(seed, "non-edges", copy.instance))
+        return observed, truth.with_edges(torch.cat([lost, torch.from_numpy(absent)], dim=1)).edges
+
+    def solve(self, method: Method, posed: Sequence[tuple[Graph, Tensor]], seed: int, device: str) -> list[Ranking]:
+        rankings = []
+        for graph, pairs in posed:
+            best = predict_links(graph, self.top, method, seed, device)[["source", "target"]]
+            scores = score_links(graph, pairs, method, seed, device)
             rankings.append(Ranking(pairs, scores, torch.tensor(best.to_numpy(np.int64).T)))
         return rankings
 
@@ -59,11 +68,3 @@ class PredictLinks(Task):
         is_true = copy.truth.graph.has_edges
         precision = int(is_true(answer.best).sum()) / self.top
         return {"scores": {"auc": metrics.auc(is_true(answer.pairs), answer.scores), "precision": precision}}
-
-
-def _test_pairs(copy: Copy, seed: int) -> Tensor:
-    """List the lost edges and as many pairs that are neither true nor observed, in an order that tells nothing."""
-    truth = copy.truth.graph
-    lost = truth.remove_edges(copy.observed.edges).edges
-    absent = non_edges(truth.add_edges(copy.observed.edges), lost.shape[1], derive(seed, "non-edges", copy.instance))
-    return torch.cat([lost, torch.from_numpy(absent)], dim=1).unique(dim=1)

@@ -49,9 +49,10 @@ def _cell(row: dict[str, Any], with_sd: bool) -> str:
     text = "n/a" if pd.isna(row["mean"]) else f"{row['mean']:.3f}"
     if pd.notna(row["sd"]):
         text += f" ± {row['ci95']:.3f}" + f" (sd {row['sd']:.3f})" * with_sd
-    text += " †" * (row["p_value"] >= LEVEL) + f" ({row['finished']}/{row['copies']})" * (
-        row["finished"] < row["copies"]
-    )
+    if row["p_value"] >= LEVEL:
+        text += " †"
+    if row["finished"] < row["copies"]:
+        text += f" ({row['finished']}/{row['copies']})"
     return Best(text) if row["best"] else text
 
 

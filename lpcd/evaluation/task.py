@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, ClassVar, Literal
 
 from lpcd.api.registry import Method
-from lpcd.core import Procedure
+from lpcd.core import Graph, Procedure
 from lpcd.evaluation.copies import Copy
 from lpcd.evaluation.statistics import ORACLE
 
@@ -49,7 +49,11 @@ class Task(Procedure):
     def check(self, contender: Contender, copy: Copy) -> None:
         """Raise an ``InputError`` if the contender cannot be scored on such a copy."""
 
-    def solve(self, contender: Contender, copies: Sequence[Copy], seed: int, device: str) -> Sequence[Any]:
+    def pose(self, contender: Contender, copy: Copy, seed: int) -> tuple[Graph, Any]:
+        """Give all that the method gets to see of a copy: the observed graph, and what it is told or asked."""
+        raise NotImplementedError
+
+    def solve(self, method: Method, posed: Sequence[tuple[Graph, Any]], seed: int, device: str) -> Sequence[Any]:
         raise NotImplementedError
 
     def score(self, contender: Contender, copy: Copy, answer: Any) -> Outcome:

@@ -45,13 +45,15 @@ def read_labels(
         ids, labels = _label_columns(content, position, column)
 
     found: dict[int, str] = {}
+    strangers = []
     for node, label in zip(ids, labels, strict=True):
-        at = position.get(identity(node))
-        if at is not None and label not in MISSING and found.setdefault(at, label) != label:
+        if (at := position.get(identity(node))) is None:
+            strangers.append(node)
+        elif label not in MISSING and found.setdefault(at, label) != label:
             raise file.error(f"puts {node!r} in both {found[at]!r} and {label!r}. Give each node one community.")
     if not found:
         raise file.error(f"gives no community to any node of the graph, such as {str(nodes[0])!r}. Check its ids.")
-    if strangers := [node for node in ids if identity(node) not in position]:
+    if strangers:
         log.warning(f"Ignored {counted(len(strangers), 'id')} in {file.name} that the graph lacks: {_some(strangers)}.")
     if unlabelled := len(nodes) - len(found):
         log.warning(f"{file.name} gives no community to {counted(unlabelled, 'node')} of the graph.")
@@ -130,6 +132,6 @@ def _label_columns(table: Table, position: dict[str, int], column: str | int | N
         )
     body = table.read(layout.rows, layout.width, [node, label])
     columns = (distinct(body.cells[at]) for at in (node, label))
-    ids, labels = ([texts[code] for code in codes] for codes, texts in columns)
+    ids, labels = ([texts[code] for code in codes.tolist()] for codes, texts in columns)
     log.info(f"Read {table.file.name}: nodes from {layout.label(node)}, communities from {layout.label(label)}.")
     return table.unescaped(layout.names, ids), labels
