@@ -9,7 +9,7 @@ from scipy.sparse import coo_array
 import lpcd
 from lpcd.core import InputError
 from lpcd.data.generators import LFR
-from lpcd.methods.joint import Joint, detector, starts
+from lpcd.methods.joint import Joint, detector, search, starts
 from lpcd.metrics import ami, ari, auc
 from lpcd.ops import merging, sweep
 from tests.helpers import ODD_GRAPHS, batch_of, karate, planted
@@ -236,6 +236,11 @@ def test_a_large_sparse_graph_with_few_communities_ends_with_no_husk(seed):
     result = detect(coo_array((np.ones(len(source)), (source, target)), shape=(size, size)))
     assert result.n_communities == 2
     assert ari(np.arange(size) % 2, result.labels) > 0.9
+
+
+def test_a_large_tree_has_no_structure_and_needs_no_eigenvectors(monkeypatch):
+    monkeypatch.delattr(search, "bethe_hessian_count")
+    assert not detect(nx.barabasi_albert_graph(2000, 1, seed=0)).details.has_structure
 
 
 def test_long_strides_past_small_cliques_still_reach_the_better_blocks(monkeypatch):

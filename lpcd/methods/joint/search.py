@@ -1,5 +1,6 @@
 """The search for communities: starts at every scale, belief propagation from each, and the pooling of the runs."""
 
+import math
 import operator
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -125,6 +126,9 @@ class Search:
 def _spectral(graph: GraphBatch, nodes: np.ndarray, count: int | None, seed: int) -> np.ndarray | None:
     """Cluster some nodes by eigenvectors, unless the Bethe Hessian sees no communities among them."""
     part = GraphBatch.of([graph.subgraph(torch.as_tensor(nodes, device=graph.device)).unweighted()])
+    # Only cycles give evidence, each at most the log of the count; and near a tree, eigenvectors converge very slowly.
+    if (part.num_edges - len(nodes) + 1) * math.log(MAX_ESTIMATE) < noise(part.node_counts):
+        return None
     most = most_communities(len(nodes))
     seen = int(bethe_hessian_count(part, seed, min(most + 1, MAX_ESTIMATE)))
     count = count or seen
