@@ -33,14 +33,16 @@ gpu: $(VENV)/.dev
 # For a GPU machine with its own PyTorch and no network: run `make wheels` elsewhere, then `make gpu-offline` there.
 wheels: $(VENV)/.runtime
 	$(BIN)/pip wheel --no-deps --wheel-dir wheels . antlr4-python3-runtime==4.9.3
-	$(BIN)/pip download --no-deps --dest wheels --only-binary :all: --python-version $(GPU_PYTHON) \
-		--platform manylinux2014_x86_64 --platform manylinux_2_28_x86_64 $(OFFLINE)
+	$(DOWNLOAD) --no-deps $(OFFLINE)
+	$(DOWNLOAD) pydantic
 
 gpu-offline:
 	$(PYTHON) -m pip install --no-index --no-deps --upgrade --target build/offline wheels/*.whl
 	$(call on_gpu,PYTHONPATH=build/offline $(PYTHON))
 
 GPU_PYTHON ?= 3.12
+DOWNLOAD := $(BIN)/pip download --dest wheels --only-binary :all: --python-version $(GPU_PYTHON) \
+	--platform manylinux2014_x86_64 --platform manylinux_2_28_x86_64
 OFFLINE := "hydra-core<1.4" "omegaconf<2.4" igraph texttable pooch platformdirs wandb gensim smart_open wrapt infomap \
 	networkit partition-igraph tabulate xlsxwriter openpyxl et-xmlfile
 
