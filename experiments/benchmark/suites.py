@@ -27,7 +27,7 @@ def _sized(*sizes: str, families: tuple[str, ...] = FAMILIES) -> list[str]:
 SUITES = {
     "targets": [
         *grid(["joint", *FAST_PEERS], _sized("1e6", "1e7", families=("lfr",))),
-        *grid(["joint", *FAST_PEERS], _sized("1e6", families=("hubs", "fragments"))),
+        *grid(["joint", *FAST_PEERS], _sized("1e6", families=("hubs", "fragments", "blocks"))),
         *grid([*WRAPPED, *WRAPPED.values()], ["lfr:1e6"]),
         *grid(["stacked"], ["lfr:1e6"]),
         *grid(["resource_allocation", "scipy.resource_allocation"], ["lfr:1e6", "lfr:1e7"]),

@@ -16,6 +16,7 @@ from experiments.benchmark.tools import TOOLS, Case
 
 _REPEATS = 5
 _SECONDS_OF_REPEATS = 5
+_SECONDS_WORTH_REPEATING = 12
 
 
 def measure(name: str, case: Case) -> dict[str, Any]:
@@ -23,7 +24,7 @@ def measure(name: str, case: Case) -> dict[str, Any]:
     tool, start, calls = TOOLS[name], time.perf_counter(), list[float]()
     call = tool.set_up(case)
     set_up = time.perf_counter() - start
-    while len(calls) <= _REPEATS and sum(calls) < _SECONDS_OF_REPEATS:
+    while len(calls) <= _REPEATS and sum(calls) < (_SECONDS_OF_REPEATS if calls[1:] else _SECONDS_WORTH_REPEATING):
         answer, start = None, time.perf_counter()
         answer = call()
         calls.append(time.perf_counter() - start)
