@@ -34,10 +34,13 @@ def kmeans(points: Tensor, counted: Tensor, clusters: int, seed: int, restarts: 
     return labels.take_along_dim(inertia.argmin(2, keepdim=True), dim=2).squeeze(2)
 
 
-def _distances_less_norms(points: Tensor, centres: Tensor) -> Tensor:
-    """|p - c|² - |p|² from points ``(B, n, d)`` to centres ``(B, R, k, d)``, as ``(B, n, R, k)``."""
+def _nearest(points: Tensor, centres: Tensor) -> tuple[Tensor, Tensor]:
+    """From points ``(B, n, d)`` to each run's nearest of centres ``(B, R, k, d)``: |p - c|² - |p|², and c."""
     flat = centres.flatten(1, 2)
-    return torch.baddbmm(flat.square().sum(2)[:, None], points, flat.mT, alpha=-2).unflatten(2, centres.shape[1:3])
+    norms, step = flat.square().sum(2)[:, None], max(256, cells_at_once(points.device) // flat[..., 0].numel())
+    blocks = (torch.baddbmm(norms, some, flat.mT, alpha=-2) for some in points.split(step, dim=1))
+    distances, labels = zip(*(block.unflatten(2, centres.shape[1:3]).min(3) for block in blocks), strict=True)
+    return torch.cat(distances, dim=1), torch.cat(labels, dim=1)
 
 
 def _seed_centres(points: Tensor, weight: Tensor, draws: Tensor) -> Tensor:
@@ -70,7 +73,7 @@ def _lloyd(points: Tensor, weight: Tensor, centres: Tensor) -> tuple[Tensor, Ten
     inertia = points.new_full((members, 1, restarts), torch.inf)
     every_cell = torch.arange(members * restarts * clusters + 1, dtype=torch.int32, device=points.device)
     for step in range(_MAX_STEPS):
-        distances, labels = _distances_less_norms(points, centres).min(3)
+        distances, labels = _nearest(points, centres)
         previous, inertia = inertia, ((distances + norms) * weight[..., None]).sum(1, keepdim=True).clamp(min=0)
         improving = previous - inertia > _TOLERANCE * inertia
         if all_stopped(improving, step):
