@@ -15,10 +15,15 @@ from lpcd.core.adapter import per_member
 from lpcd.core.graph import offsets
 from lpcd.core.limits import refuse_above
 from lpcd.core.procedure import Count, Positive
+from lpcd.ops.common import blocks
 from lpcd.ops.kmeans import kmeans
+from lpcd.ops.pacing import cells_at_once
 from lpcd.ops.random import derive, random_bits, uniform
+from lpcd.ops.segments import best_per_group, expand
 
 MAX_WALK_STEPS = 10**8
+# Under a strong bias nearly every proposal fails, such as the only step from a leaf when p is large.
+_ATTEMPTS = 64
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -81,8 +86,8 @@ class Node2Vec(Procedure):
         mass, moving = offsets(graph.arc_weight), (graph.degree[walks[0]] > 0).nonzero().squeeze(1)
         for step in range(1, self.walk_length):
             # Propose by weight and accept by the bias, which spares a table per edge.
-            waiting, attempt = moving, 0
-            while len(waiting):
+            waiting = moving
+            for attempt in range(_ATTEMPTS):
                 here, draw = walks[step - 1, waiting], derive(seed, "walk", step, attempt)
                 first, last = graph.rowptr[here], graph.rowptr[here + 1]
                 point = torch.lerp(mass[first], mass[last], uniform(draw, waiting))
@@ -91,8 +96,21 @@ class Node2Vec(Procedure):
                 if step == 1 or self.p == self.q == 1:
                     break
                 chance = self._acceptance(graph, walks[step - 2, waiting].long(), there)
-                waiting, attempt = waiting[uniform(draw + 1, waiting) >= chance], attempt + 1
+                if not len(waiting := waiting[uniform(draw + 1, waiting) >= chance]):
+                    break
+            else:
+                for start, stop in blocks(graph.degree[walks[step - 1, waiting]], cells_at_once(graph.device)):
+                    late = waiting[start:stop]
+                    before, here = walks[step - 2 : step, late].long()
+                    walks[step, late] = self._exact_step(graph, before, here, late, derive(seed, "late", step)).int()
         return walks.T
+
+    def _exact_step(self, graph: Graph, before: Tensor, here: Tensor, walkers: Tensor, seed: int) -> Tensor:
+        """Weigh every neighbour: the highest of chance / Exp(1) is a draw in proportion to the chances."""
+        at, place = expand(graph.degree[here])
+        arcs = graph.rowptr[here][at] + place
+        chance = graph.arc_weight[arcs] * self._acceptance(graph, before[at], graph.col[arcs])
+        return graph.col[arcs[best_per_group(chance / -uniform(seed, walkers[at], place).log(), at, 1)]]
 
     def _acceptance(self, graph: Graph, before: Tensor, there: Tensor) -> Tensor:
         bias = torch.where(graph.has_edges(torch.stack([before, there])), 1.0, 1 / self.q)

@@ -54,8 +54,9 @@ def test_pic_agrees_with_the_dense_iteration():
         np.testing.assert_allclose(found, vector, rtol=1e-10)
 
 
-@pytest.mark.parametrize(("p", "q"), [(1, 1), (0.5, 4)])
-def test_node2vec_steps_follow_the_papers_probabilities(p, q):
+@pytest.mark.parametrize(("p", "q", "attempts"), [(1, 1, 64), (0.5, 4, 64), (0.5, 4, 1), (1e9, 1, 2)])
+def test_node2vec_steps_follow_the_papers_probabilities(p, q, attempts, monkeypatch):
+    monkeypatch.setattr("lpcd.community.node2vec._ATTEMPTS", attempts)
     graph = nx.Graph([(0, 1), (0, 2), (1, 2, {"weight": 2}), (1, 3, {"weight": 3})])
     walks = Node2Vec(p=p, q=q, walks_per_node=400, walk_length=40).walks(lpcd.as_graph(graph), seed=0).long()
     after = walks[:, 2:][(walks[:, :-2] == 0) & (walks[:, 1:-1] == 1)]
