@@ -14,13 +14,13 @@ from lpcd.ops.segments import group_sum, segment_sum
 
 _FIRST_GUESS = 16
 MAX_ESTIMATE = 512
-MAX_EMBEDDING_CELLS = 10**8
+_MAX_EMBEDDING_CELLS = 10**8
 _MAX_EIGEN_WORK = 10**11
 
 
 def most_communities(nodes: int, eigensolves: int = 1) -> int:
     """The largest affordable count: k-means takes memory as nodes × count, and an eigensolve time as nodes × count²."""
-    most = MAX_EMBEDDING_CELLS // nodes
+    most = _MAX_EMBEDDING_CELLS // nodes
     return min(most, isqrt(_MAX_EIGEN_WORK // (eigensolves * nodes))) if eigensolves else most
 
 

@@ -41,11 +41,6 @@ class Index(Procedure):
         pairs, values = product.best_non_edges(top, seed)
         return ScoredPairs(pairs, self.from_product(values))
 
-    def non_edges(self, graphs: Graph) -> ScoredPairs:
-        """Score every non-edge that has a common neighbour: lower index first, sorted."""
-        pairs, values = self.product(graphs).non_edges()
-        return ScoredPairs(pairs, self.from_product(values))
-
 
 @dataclass(frozen=True, kw_only=True)
 class CommonNeighbors(Index):

@@ -71,7 +71,7 @@ def test_a_count_that_would_take_hours_is_refused(method, most):
 
 
 def test_an_estimate_past_the_limit_is_refused(monkeypatch):
-    monkeypatch.setattr(count, "MAX_EMBEDDING_CELLS", 400)
+    monkeypatch.setattr(count, "_MAX_EMBEDDING_CELLS", 400)
     with pytest.raises(
         lpcd.InputError, match="at most 4 communities among 100 nodes, and this graph seems to have more"
     ):

@@ -3,7 +3,7 @@ import pytest
 import torch
 
 import lpcd
-from lpcd.links.indices import Jaccard, a_index, d_index
+from lpcd.links.indices import a_index, d_index
 from tests.helpers import batch_of, dense
 
 NETWORKX = {
@@ -24,12 +24,6 @@ def test_scores_and_rankings_match_networkx(name, edges):
     best = lpcd.predict_links(graph, top=12, method=name)
     assert best.score.tolist() == pytest.approx(sorted(expected.values(), reverse=True)[:12])
     assert best.score.tolist() == pytest.approx([expected[pair] for pair in zip(best.source, best.target, strict=True)])
-
-
-def test_non_edges_lists_each_pair_with_a_common_neighbour():
-    pairs, scores = Jaccard().non_edges(batch_of(nx.path_graph(4)))
-    assert pairs.T.tolist() == [[0, 2], [1, 3]]
-    assert scores.tolist() == [0.5, 0.5]
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -116,3 +116,10 @@ def test_observed_edges_can_be_dropped():
 def test_every_part_can_be_changed_or_left_out(options):
     graph, truth = planted()
     assert ari(truth, lpcd.detect(graph, "lpgse", rounds=1, **QUICK | options).labels) > 0.9
+
+
+def test_a_detector_that_finds_too_many_communities_is_refused_before_the_gcn():
+    with pytest.raises(
+        lpcd.InputError, match="at most 3,333 communities among 30,000 nodes, and this input has 15,000"
+    ):
+        lpcd.detect(nx.Graph((2 * at, 2 * at + 1) for at in range(15_000)), "lpgse", detector="leiden", added_share=0)

@@ -14,9 +14,10 @@ from lpcd.core import Detector, GraphBatch, LinkScorer, Partition, Procedure, Sc
 from lpcd.core.limits import refuse_above
 from lpcd.core.monitor import track
 from lpcd.core.procedure import Count, Share
-from lpcd.links.indices import CommonNeighbors, Index, Jaccard
+from lpcd.links.indices import Index, Jaccard
 from lpcd.methods.edgeboost.consensus import consensus
 from lpcd.ops.pacing import cells_at_once
+from lpcd.ops.products import Product
 from lpcd.ops.random import derive, uniform
 from lpcd.ops.segments import segment_sum
 
@@ -49,7 +50,7 @@ class EdgeBoost(Procedure):
         refuse_above(max(graphs.sizes), MAX_NODES, "nodes", "edgeboost")
         paths = segment_sum((graphs.degree * (graphs.degree - 1)).double(), graphs.ptr).max() // 2
         refuse_above(int(paths), MAX_PATHS, "paths of length two", "edgeboost")
-        pairs = CommonNeighbors().non_edges(graphs).pairs
+        pairs = Product(graphs).non_edges().pairs
         candidates = ScoredPairs(pairs, self.scorer(graphs, pairs, seed) if pairs.numel() else pairs[0])
         candidates = candidates.select(candidates.scores > 0)
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import torch
 from torch import Tensor
 
-from lpcd.community.count import detect_with_count, told_count
+from lpcd.community.count import detect_with_count, most_communities, told_count
 from lpcd.community.spectral import RegularizedSpectral
 from lpcd.core import Detector, Graph, GraphBatch, LinkScorer, Partition, Procedure
 from lpcd.core.limits import refuse_above
@@ -92,6 +92,9 @@ class LPGSE(Procedure):
     def _round(self, observed: GraphBatch, current: GraphBatch, detector: Detector, seed: int) -> BatchRound:
         completed = self._with_predicted_links(observed, current, seed)
         reference = detector(completed, seed).labels
+        # A detector that takes no count may find more classes than the GCN can hold.
+        most = most_communities(max(observed.sizes), eigensolves=0)
+        refuse_above(int(reference.max()) + 1, most, f"communities among {max(observed.sizes):,} nodes", "lpgse")
 
         def partition(observation: GraphBatch) -> Tensor:
             return matched(observed, detector(observation, seed).labels, reference)
