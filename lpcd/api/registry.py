@@ -68,7 +68,7 @@ def _make(method: Method, options: dict[str, Any], table: dict[str, str], adapte
         return _configured(method, options)
     if not callable(method):
         raise InputError(f"A {kind} is a name or a function, not {method!r}. Choose from: {', '.join(table)}.")
-    count = {"n_communities": options.pop("n_communities")} if "n_communities" in options else {}
+    count = {"n_communities": options.pop("n_communities", None)} if adapter is FunctionDetector else {}
     return adapter(function=method, options=options, **count)
 
 

@@ -47,3 +47,10 @@ def test_a_function_can_score_links():
     assert scores.tolist() == [4, 9]
     with pytest.raises(lpcd.InputError, match="one number for each"):
         lpcd.score_links(TWO_TRIANGLES, [[0, 2], [4, 3]], lambda graph, pairs: [1])
+
+
+def test_a_scorer_may_have_an_option_named_like_the_count():
+    def scorer(graph, pairs, n_communities):
+        return [n_communities]
+
+    assert lpcd.score_links(TWO_TRIANGLES, [[0], [4]], scorer, n_communities=3).tolist() == [3]
