@@ -140,9 +140,9 @@ class BatchedMLP(LightningModule):
         (optimizer,) = self.trainer.optimizers
         for features, targets, share in zip(stretch.features, stretch.targets, stretch.share, strict=True):
             losses = binary_cross_entropy_with_logits(_log_odds(self.live, features), targets, share, reduction="none")
-            for layer, gradient in zip(self.live, torch.autograd.grad(losses.sum(), self.live), strict=True):
-                layer.grad = gradient
+            losses.sum().backward()
             optimizer.step()
+            optimizer.zero_grad()
             self.epoch_loss += losses.detach().sum(1)
 
     @torch.no_grad()
