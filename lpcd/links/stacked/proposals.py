@@ -63,9 +63,14 @@ def _most_walked(graph: Graph, count: int, seed: int) -> Tensor:
     walks = min(max(_WALKS_PER_EDGE * graph.num_edges, _FEWEST_WALKS), _MOST_WALKS)
     source, target = _walk_ends(graph, walks if graph.num_edges else 0, 3, derive(seed, "candidates"))
     keys, visits = (source.minimum(target) * graph.num_nodes + source.maximum(target)).unique(return_counts=True)
-    pairs = torch.stack([keys // graph.num_nodes, keys % graph.num_nodes])
-    fresh = (pairs[0] != pairs[1]) & ~graph.has_edges(pairs)
-    pairs, merit = pairs[:, fresh], visits[fresh] + uniform(seed, keys[fresh])
+    # Most pairs are met once, and need no look if enough of the others are new.
+    for fewest in (2, 1):
+        often = (visits >= fewest).nonzero().squeeze(1)
+        pairs = torch.stack([keys[often] // graph.num_nodes, keys[often] % graph.num_nodes])
+        fresh = (pairs[0] != pairs[1]) & ~graph.has_edges(pairs)
+        if fresh.sum() >= count:
+            break
+    pairs, merit = pairs[:, fresh], visits[often[fresh]] + uniform(seed, keys[often[fresh]])
     return pairs[:, merit.topk(min(count, len(merit))).indices]
 
 
@@ -73,8 +78,9 @@ def _walk_ends(graph: Graph, count: int, steps: int, seed: int) -> Tensor:
     # One number has bits enough for a whole walk: each choice takes its integer part, and hands on the fraction.
     luck = uniform_grid(derive(seed, "walks", steps), count, device=graph.device).mul_(len(graph.col))
     arcs = luck.long()
-    last = here = graph.col[arcs]
+    last = here = graph.col.index_select(0, arcs)
     for _ in range(steps - 1):
-        last, here = here, graph.col[graph.rowptr[here] + luck.frac_().mul_(graph.degree[here]).long()]
-    ends = torch.stack([graph.row[arcs], here])
+        choice = luck.frac_().mul_(graph.degree.index_select(0, here)).long().add_(graph.rowptr.index_select(0, here))
+        last, here = here, graph.col.index_select(0, choice)
+    ends = torch.stack([graph.row.index_select(0, arcs), here])
     return ends if steps == 2 else ends[:, graph.degree[last] <= HUB_DEGREE]
