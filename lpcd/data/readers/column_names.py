@@ -16,13 +16,18 @@ _END_WORDS = [
 _ID_WORDS = {"id", "name", "node", "vertex", "label"}
 _HEADER_WORDS = {word for pair in _END_WORDS for word in pair} | _ID_WORDS
 _HEADER_WORDS |= set(
-    """account actor airport ally attacker author borrower buyer category character city class client cluster
-    coauthor col colleague column community company contact count country customer date defender donor edge employee
-    employer end endpoint entity exporter field firm friend gene group hero host importer index interaction interactor
-    item lender ligand link loser manager member mentee mentor neighbor neighbour nominator nominee object owner page
-    paper participant partner payee payer peer person player predator product protein receptor regulator relation
-    relationship respondent score seller species station student subject supplier symbol teacher team term time
-    timestamp type user value var weight who whom winner word""".split()  # noqa: SIM905
+    """account actor agent airport ally application arr arrival article artist attacker author away bank book
+    borrower boss brand buyer category character city class client club cluster coauthor col colleague column
+    community company compound concept contact count country customer date defender dep departure disease
+    district doctor document domain donor drug edge employee employer end endpoint entity enzyme event
+    exporter field firm friend gene group hero home hospital host importer index interaction interactor item
+    keyword knoten kunde lender ligand link location loser manager member mentee mentor metabolite module
+    movie neighbor neighbour neuron nodo noeud nominator nominee object office opponent organisation
+    organization owner package page paper participant partner party patient payee payer peer person place
+    player port predator product project protein receptor region regulator relation relationship respondent
+    rival router school score seller site species state station stop student subject supervisor supplier
+    symbol tag teacher team term tf time timestamp topic town type url user value var weight who whom winner
+    word worker""".split()  # noqa: SIM905
 )
 _NOT_END_WORDS = {"date", "time", "timestamp", "year", "lat", "lon", "lng", "latitude", "longitude"}
 _NOT_END_WORDS |= {"type", "weight", "score", "count", "value", "degree", "size", "age"}

@@ -12,7 +12,8 @@ from lpcd.data.readers.column_names import named_weight, states_ends
 from lpcd.data.readers.ends import chosen_column, find_ends
 from lpcd.data.readers.headers import Layout, find_layout
 from lpcd.data.readers.parsed import DIRECTED, Parsed, ReadOptions, unused_numbers
-from lpcd.data.readers.table import Body, Table, column_of
+from lpcd.data.readers.rows import column_of
+from lpcd.data.readers.table import Body, Table
 
 _KONECT = re.compile(r"%\s*(sym|asym|bip)\s+(\w+)")
 

@@ -8,7 +8,8 @@ from lpcd.data.readers.cells import factorized, is_number, is_time, mostly
 from lpcd.data.readers.column_names import named_ends, named_weight, words
 from lpcd.data.readers.headers import Layout
 from lpcd.data.readers.parsed import ReadOptions
-from lpcd.data.readers.table import Table, column_of
+from lpcd.data.readers.rows import column_of
+from lpcd.data.readers.table import Table
 
 _NEVER_ENDS = {"date", "time", "timestamp", "datetime", "year", "day", "t", "ts", "row", "index", "unnamed"}
 # Seconds or milliseconds since 1970, between 1989 and 2036.

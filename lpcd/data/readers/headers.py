@@ -2,15 +2,17 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from lpcd.data.readers.cells import MISSING, is_number, is_time, mostly
 from lpcd.data.readers.column_names import is_header_word, named_ends, states_ends, words
-from lpcd.data.readers.table import Row, Table, column_of, split, usual_width
+from lpcd.data.readers.rows import Row, column_of, split, usual_width
+from lpcd.data.readers.table import Table
 
 _TITLE_ROWS = 30
 _ROWS_THAT_SHOW_A_PATTERN = 20
+_NAMES_FROM_R = (["V1", "V2"], ["X1", "X2"])
 # Column names are seldom addresses, hold no number but a small one, and do not look like a person's full name.
 _ID_MARKS = re.compile(r"@|://|\d\d|[4-9]|^[A-Z]\w+ [A-Z]\w+$")
 
@@ -79,9 +81,8 @@ def _stated_header(head: list[Row], asked: Sequence[str | int | None]) -> int | 
         if names and all(Layout(row.cells, [], []).find(name) is not None for name in names):
             return at
         if states_ends(row.cells):
-            # user1 and user2 are ids where there is a user3, and so are source and target where they recur.
-            others = {_numbered(cell) for other in head[at + 1 :] if other.cells != row.cells for cell in other.cells}
-            if not any(_numbered(row.cells[end]) in others for end in named_ends(row.cells)[0]):
+            others = [cell for other in head[at + 1 :] if other.cells != row.cells for cell in other.cells]
+            if not continue_series([row.cells[end] for end in named_ends(row.cells)[0]], others):
                 return at
     return None
 
@@ -107,6 +108,11 @@ def _names_rows(head: list[Row], at: int) -> bool:
     if len(cells) < 2 or any(map(is_number, cells)) or {len(row.cells) for row in below} != {len(cells) + 1}:
         return False
     return column_of(below, 0) == [str(number + 1) for number in range(len(below))]
+
+
+def continue_series(cells: Iterable[str], ids: Iterable[str]) -> bool:
+    """Tell whether any cell is among the ids, or numbered like one: user1 is an id where there is a user3."""
+    return not set(map(_numbered, ids)).isdisjoint(map(_numbered, cells))
 
 
 def _numbered(cell: str) -> str:
@@ -149,32 +155,42 @@ def _is_header(table: Table, at: int) -> bool:
 
 
 def _is_pair_of_names(cells: list[str], columns: list[list[str]]) -> bool | None:
-    """Tell column names from an edge between two nodes that have no other; None if nothing shows which it is.
-
-    That the two look unlike the ids below them is not enough, since an odd pair of ids does too.
-    """
+    """Tell column names from an edge between two nodes that have no other; None if nothing shows which it is."""
     pair, ids = cells[:2], columns[0] + columns[1]
-    series = set(map(_numbered, ids))
-    if any(_numbered(cell) != cell and _numbered(cell) in series for cell in pair):
+    if continue_series(pair, ids):
         return False
     unlike = not set(map(_shape, pair)) & set(map(_shape, ids))
-    in_ids = {word for node in ids for word in words(node)}
-    known = [is_header_word(cell) and (unlike or in_ids.isdisjoint(words(cell))) for cell in pair]
-    if all(known) or (ids and unlike and (any(known) or named_ends(cells))):
+    in_ids = set() if unlike else {word for node in ids for word in words(node)}
+    if pair in _NAMES_FROM_R or all(is_header_word(cell) and in_ids.isdisjoint(words(cell)) for cell in pair):
         return True
-    if ids and unlike and not any(cell in column for cell, column in zip(cells[2:], columns[2:], strict=True)):
+    # To be unlike the ids is not enough for a header, since an odd pair of ids is so too.
+    if unlike and ids:
         many = len(columns[0]) >= _ROWS_THAT_SHOW_A_PATTERN
-        # Where a system issued every id, as a number, a code or an address, a plain word is not one of them.
         issued = all(re.search(r"[\d@]", node) for node in ids) if many else all(map(is_number, ids))
-        # As in "home side" and "away side", or "trustor" and "trustee".
-        akin = pair[0][:4] == pair[1][:4] or set(words(pair[0])) & set(words(pair[1]))
-        if any(map(is_header_word, cells[2:])) or (
-            not any(map(_ID_MARKS.search, pair)) and (issued or (many and akin))
-        ):
+        if _look_like_names(cells, columns, many, issued):
             return True
         if many or issued:
             return None
     seen = Counter(ids)
     lone_pairs = sum(seen[source] == seen[target] == 1 for source, target in zip(*columns[:2], strict=True))
-    coded = not unlike and any(len(cell) == 1 or re.search(r"\d", cell) for cell in pair)
-    return False if coded or 2 * lone_pairs >= len(columns[0]) else None
+    coded = any(len(cell) == 1 or (re.search(r"\d", cell) and not named_ends(pair)) for cell in pair)
+    return False if (coded and not unlike) or 2 * lone_pairs >= len(columns[0]) else None
+
+
+def _look_like_names(cells: list[str], columns: list[list[str]], many: bool, issued: bool) -> bool:
+    """Look for a sign of a header in a row whose first two cells are unlike the ids.
+
+    Args:
+        many: Whether there are enough rows to show what the ids are like.
+        issued: Whether each id is a number, a code or an address, so that a plain word is hardly one of them.
+    """
+    first, second, *others = cells
+    if any(cell in column for cell, column in zip(others, columns[2:], strict=True)):
+        return False
+    if named_ends(cells) or any(map(is_header_word, others)):
+        return True
+    if _ID_MARKS.search(first) or _ID_MARKS.search(second):
+        return False
+    # As in "trustor" and "trustee", or "left side" and "other side".
+    akin = first[:4] == second[:4] or not set(words(first)).isdisjoint(words(second))
+    return issued or is_header_word(first) or is_header_word(second) or (many and akin)

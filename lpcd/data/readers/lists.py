@@ -8,18 +8,20 @@ import numpy as np
 from lpcd.data.readers.cells import as_cells, as_weights, distinct
 from lpcd.data.readers.column_names import states_ends
 from lpcd.data.readers.file import File
+from lpcd.data.readers.headers import continue_series
 from lpcd.data.readers.lines import Lines, without_comments
 from lpcd.data.readers.parsed import Parsed, ReadOptions, unused_numbers
 
 ATTRIBUTED_EDGE = re.compile(r"(\S+)\s+(\S+)\s+(\{.*\})")
+
+_SAMPLE_CELLS = 1500
 
 
 def read_sif(file: File, options: ReadOptions) -> Parsed:
     """Each line is a node, a kind of relation and its partners. Tabs separate them if the file has any."""
     data = without_comments(file.data, rb"[#%]+(?:[ \t].*)?")
     lines, notes = Lines.of(data, "\t" if b"\t" in data else " "), []
-    top = [cell.decode().strip() for cell in lines.cells[: lines.counts[:1].sum()]]
-    if top and (options.header or (options.header is None and states_ends(top))):
+    if len(lines.cells) and (_starts_with_header(lines) if options.header is None else options.header):
         notes.append(f"Skipped the header on line {lines.numbers[0]}.")
         lines = lines.without_first()
     if len(short := lines.numbers[lines.counts == 2]):
@@ -27,6 +29,13 @@ def read_sif(file: File, options: ReadOptions) -> Parsed:
     related = lines.counts > 1
     cells = np.delete(lines.cells, lines.firsts[related] + 1)
     return _neighbours("SIF, every kind of relation as an edge", cells, lines.counts - related, notes)
+
+
+def _starts_with_header(lines: Lines) -> bool:
+    """A line such as "node1 pp node2" names two ends too, but then its ids or its relation recur."""
+    cells = [cell.decode().strip() for cell in lines.cells[:_SAMPLE_CELLS]]
+    first, others = cells[: lines.counts[0]], cells[lines.counts[0] :]
+    return states_ends(first) and not continue_series(first, others)
 
 
 def read_adjacency_list(file: File, options: ReadOptions) -> Parsed:

@@ -9,7 +9,8 @@ from lpcd.data.readers.cells import as_weights, distinct, identity, is_number, m
 from lpcd.data.readers.column_names import states_ends
 from lpcd.data.readers.file import File
 from lpcd.data.readers.parsed import Parsed, ReadOptions
-from lpcd.data.readers.table import Row, Table, column_of
+from lpcd.data.readers.rows import Row, column_of
+from lpcd.data.readers.table import Table
 
 # No edge list has this many columns of numbers and no names for its ends.
 _WIDE = 8

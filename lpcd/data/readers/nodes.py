@@ -16,7 +16,8 @@ from lpcd.data.readers.file import File
 from lpcd.data.readers.formats import open_content
 from lpcd.data.readers.headers import Layout
 from lpcd.data.readers.parsed import Parsed, ReadOptions
-from lpcd.data.readers.table import Table, column_of, usual_width
+from lpcd.data.readers.rows import column_of, usual_width
+from lpcd.data.readers.table import Table
 
 _NODE_WORDS = {"node", "id", "name", "vertex"}
 # The names of a column of communities; Gephi's node tables use "label" for the node's own name, so it comes last.

@@ -1,13 +1,11 @@
-"""Delimited text: its separator, its comments, a sample of its first rows, and its columns."""
+"""A table as delimited text: its comments, a sample of its first rows, and its columns."""
 
-import csv
 import io
 import re
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
-from typing import Any, NamedTuple, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -15,8 +13,9 @@ import pandas as pd
 from lpcd.core import InputError
 from lpcd.data.edges import counted
 from lpcd.data.escape import is_own_header, unescape
-from lpcd.data.readers.cells import as_cells, cell_size, fits_all, is_number, mostly
+from lpcd.data.readers.cells import as_cells, cell_size, fits_all, mostly
 from lpcd.data.readers.file import File
+from lpcd.data.readers.rows import STRAY_QUOTE, Row, column_of, find_separator, records_of, split, usual_width
 
 MAX_COLUMNS = 20_000
 SEPARATORS = {"\t": "tab", ";": "semicolon", ",": "comma", "|": "bar", " ": "space"}
@@ -26,13 +25,6 @@ _SAMPLE_ROWS, _SAMPLE_BYTES = 500, 2**19
 _PLAIN_COMMENT, _ANY_COMMENT = r"[#%]+(?:[ \t].*)?|[#%][#%=*-].*", r"[#%].*"
 # Tab-separated files often use no quoting, and pandas would drop the marks from "Weird Al" Yankovic.
 _QUOTED_START = re.compile(rb'"(?<![^\t\n]")[^"\t\n]+" *[^"\s][^\t\n]*')
-
-
-class Row(NamedTuple):
-    """A record's first line, and its cells without outer spaces or trailing empty ones."""
-
-    line: int
-    cells: list[str]
 
 
 @dataclass(frozen=True)
@@ -56,7 +48,7 @@ class Table:
         file = replace(file, data=file.data.rstrip())
         lines = list(islice(filter(str.strip, _sample(file).split("\n")), 2 * _SAMPLE_ROWS))
         plain = [line for line in lines if line.lstrip()[0] not in "#%"][:_SAMPLE_ROWS] or lines
-        separator = separator or _find_separator(plain)
+        separator = separator or find_separator(plain)
         rows = [split(line, separator) for line in plain]
         numbered = mostly(str.isdecimal, [cell for cells in rows[1:] for cell in cells[:2]])
         comment = re.compile(_ANY_COMMENT if numbered else _PLAIN_COMMENT)
@@ -76,7 +68,7 @@ class Table:
             data = _QUOTED_START.sub(lambda cell: b'"%b"' % cell[0].replace(b'"', b'""'), data)
         file = replace(file, data=data)
 
-        records = (row for row in _records(file, _sample(file), separator, strict=False) if row.cells)
+        records = (row for row in records_of(file, _sample(file), separator, strict=False) if row.cells)
         if not (head := list(islice(records, _SAMPLE_ROWS))):
             raise file.error("is empty, or holds only comments. Check that it was saved in full.")
         if len((widest := max(head, key=lambda row: len(row.cells))).cells) > MAX_COLUMNS:
@@ -120,7 +112,7 @@ class Table:
 
         if b'"' in text and len(columns[0]) < lines:
             # Some cell spans lines. pandas would let a stray quotation mark swallow rows without a word.
-            for _ in _records(self.file, self.file.data.decode(), self.separator, strict=True):
+            for _ in records_of(self.file, self.file.data.decode(), self.separator, strict=True):
                 pass
         filled = np.array([_filled(column) for column in columns])
         kept = np.asarray(filled.any(axis=0))
@@ -128,7 +120,7 @@ class Table:
         cells = {at: columns[at] if kept.all() else columns[at][records] for at in wanted}
         body = Body(self, rows[0].line, records, cells)
         if len(long := np.flatnonzero(filled[width:, records].any(axis=0))):
-            raise body.error(too_many_cells(width), int(long[0]))
+            raise body.error(_too_many_cells(width), int(long[0]))
         return body
 
     def _parse(self, text: bytes, kinds: dict[int, str], line: int) -> list[np.ndarray]:
@@ -144,9 +136,9 @@ class Table:
             )
         except pd.errors.ParserError as error:
             if found := re.search(r"fields in line (\d+)", str(error)):
-                raise self.file.error(too_many_cells(len(kinds) - 1), self.line_of(line, int(found[1]) - 2)) from None
+                raise self.file.error(_too_many_cells(len(kinds) - 1), self.line_of(line, int(found[1]) - 2)) from None
             found = re.search(r"starting at row (\d+)", str(error))
-            raise self.file.error(_STRAY_QUOTE, self.line_of(line, int(found[1]) - 1) if found else line) from None
+            raise self.file.error(STRAY_QUOTE, self.line_of(line, int(found[1]) - 1) if found else line) from None
         return [
             as_cells(column) if kinds[at] == "O" else np.ascontiguousarray(column.to_numpy(), kinds[at])
             for at, (_, column) in enumerate(frame.items())
@@ -156,7 +148,7 @@ class Table:
         """Find the line of a record, counted from 0 at the line ``first``."""
         if b'"' not in self.file.data:
             return first + record
-        records = _records(self.file, self.file.data[self._offset(first) :].decode(), self.separator, strict=False)
+        records = records_of(self.file, self.file.data[self._offset(first) :].decode(), self.separator, strict=False)
         return first - 1 + next(islice(records, record, None), Row(record + 1, [])).line
 
     def _offset(self, line: int) -> int:
@@ -182,58 +174,15 @@ class Body:
         return replace(self, records=self.records[rows], cells={at: cells[rows] for at, cells in self.cells.items()})
 
 
-_STRAY_QUOTE = 'a quotation mark opens here and is not closed where the cell ends. Close it, or double it ("").'
-
-
-def too_many_cells(width: int) -> str:
+def _too_many_cells(width: int) -> str:
     return (
         f"this row has more cells than the {width} of the first. Put quotation marks around a value that holds the "
         "separator, or pass --separator. If each row lists a node's neighbours, pass --format adjlist."
     )
 
 
-def usual_width(rows: Sequence[list[str]]) -> int:
-    """The commonest number of cells among the rows that have several."""
-    widths = Counter(len(cells) for cells in reversed(rows) if len(cells) > 1)
-    return max(widths, key=widths.__getitem__, default=1)
-
-
-def column_of(rows: Sequence[Row], at: int) -> list[str]:
-    return [row.cells[at] if at < len(row.cells) else "" for row in rows]
-
-
-def split(line: str, separator: str) -> list[str]:
-    try:
-        return _trimmed(next(_reader([line], separator, strict=False)))
-    except csv.Error:
-        return [line]
-
-
-def _reader(lines: Sequence[str] | io.StringIO, separator: str, strict: bool) -> Any:
-    source = (line.replace("\t", " ").lstrip(" ") for line in lines) if separator == " " else lines
-    return csv.reader(source, delimiter=separator, skipinitialspace=True, strict=strict)
-
-
 def _filled(cells: np.ndarray) -> np.ndarray:
     return cells.view(np.uint8)[:: cells.itemsize] != 0 if cells.dtype.kind == "S" else cells != b""
-
-
-def _trimmed(cells: list[str]) -> list[str]:
-    cells = [cell.strip() for cell in cells]
-    while cells and not cells[-1]:
-        cells.pop()
-    return cells
-
-
-def _records(file: File, text: str, separator: str, strict: bool) -> Iterator[Row]:
-    reader, line = _reader(io.StringIO(text), separator, strict), 1
-    try:
-        for cells in reader:
-            yield Row(line, _trimmed(cells))
-            line = reader.line_num + 1
-    except csv.Error as error:
-        quoted = strict or '"' in text
-        raise file.error(_STRAY_QUOTE if quoted else f"{error}. Check that this is a table.", line) from None
 
 
 def _sample(file: File) -> str:
@@ -241,28 +190,3 @@ def _sample(file: File) -> str:
     end = max(_SAMPLE_BYTES, sum(map(len, islice(io.BytesIO(file.data), 8))))
     stop = file.data.find(b"\n", end)
     return (file.data if stop < 0 else file.data[:stop]).decode()
-
-
-def _find_separator(lines: list[str]) -> str:
-    """Choose the separator that cuts most lines into equally many cells."""
-    words = [line.split() for line in lines[len(lines) // 2 :]]
-    spaced = all(len(cells) > 1 and not re.search("[,;|]", cells[0] + cells[1]) for cells in words)
-    # Numbers may be set apart by any mixture of spaces and tabs, and may have decimal commas.
-    mixed = any(" " in line.strip() for line in lines[len(lines) // 2 :])
-    if spaced and mixed and all(is_number(cell) for cells in words for cell in cells):
-        return " "
-
-    quoted = any('"' in line for line in lines)
-
-    def regularity(separator: str) -> float:
-        rows = [split(line, separator) for line in lines if separator in line]
-        width = usual_width(rows)
-        whole = [cells for cells in rows if not quoted or not any(cell.count('"') % 2 for cell in cells)]
-        return sum(1 if len(cells) == width else 0.6 for cells in whole) / max(len(lines), 1)
-
-    candidates = ["\t", ";", ",", "|"]
-    if spaced and all(is_number(cell) for cells in words for cell in cells[2:] if "," in cell):
-        candidates.remove(",")
-    scores = {separator: regularity(separator) for separator in candidates}
-    best = max(scores, key=scores.__getitem__)
-    return best if scores[best] >= 0.4 else " "

@@ -107,6 +107,8 @@ def test_what_scipy_writes(tmp_path, dense):
             ["a", "b", "x" * 500],
             {("a", "b"): 1, ("a", "x" * 500): 1},
         ),
+        ("g.sif", "node1 pp node2\nnode3\n", ["node1", "node2", "node3"], {("node1", "node2"): 1}),
+        ("g.sif", "geneA pp geneB\nx pp y\n", ["geneA", "geneB", "x", "y"], {("geneA", "geneB"): 1, ("x", "y"): 1}),
         ("g.adjlist", "% who\na: b c\nd:\n", "abcd", {("a", "b"): 1, ("a", "c"): 1}),
         (
             "g.net",

@@ -112,6 +112,7 @@ def ring(ids, more=""):
 NUMBERS = [str(7 * number % 31) for number in range(31)]
 CODES = [f"n{number}" for number in NUMBERS]
 PEOPLE = [f"{first} {last}" for first in ("Ann", "Bo", "Cy", "Di", "Ed") for last in ("Li", "Wu", "Ng", "Oz", "Ma")]
+GENES = ["TP53", "MDM2", "EGFR", "KRAS", "AKT1"]
 TEAMS = [f"Team {letter}" for letter in "CDEFGH"]
 
 
@@ -120,6 +121,7 @@ TEAMS = [f"Team {letter}" for letter in "CDEFGH"]
     [
         ("Madonna,Cher", ring(PEOPLE)),
         ("admin,root", ring(PEOPLE)),
+        ("CDK1,CDK2", ring(GENES)),
         ("ann@x.org,bo@y.org", ring(PEOPLE)),
         ("ZX-81,QL-9", ring(CODES)),
         ("ZX-81,QL-9", ring(NUMBERS[:5])),
@@ -147,6 +149,8 @@ def test_a_first_edge_on_its_own_is_kept(read, first, ids):
         ("sire,dam", CODES, ""),
         ("Kunde,Lieferant", CODES, ""),
         ("V1,V2", NUMBERS, ""),
+        ("V1,V2", GENES, ""),
+        ("drug,disease", GENES, ""),
         ("Paper ID,Cited Work", NUMBERS, ""),
         ("sire,dam,foals", PEOPLE, ",3"),
         ("sire,dam,relation", PEOPLE, ",bred"),
