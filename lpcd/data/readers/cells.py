@@ -42,8 +42,8 @@ def mostly(test: Callable[[str], object], cells: Iterable[str]) -> bool:
 
 
 def identity(cell: str) -> str:
-    """Give the form in which two spellings of one id agree: no outer spaces, and accents composed."""
-    return unicodedata.normalize("NFC", cell.strip())
+    """Give the form in which two spellings of one id agree: no outer spaces, plain inner ones, accents composed."""
+    return unicodedata.normalize("NFC", cell.strip()).replace("\xa0", " ")
 
 
 def as_cells(texts: Iterable[str]) -> np.ndarray:
@@ -65,7 +65,7 @@ def distinct(cells: np.ndarray) -> tuple[np.ndarray, list[str]]:
     codes, values = factorized(cells)
     joined = b"\0".join([*values.tolist(), b""]).decode()
     spelled = joined.split("\0")[:-1]
-    if (texts := list(map(str.strip, spelled))) == spelled and unicodedata.is_normalized("NFC", joined):
+    if (texts := list(map(str.strip, spelled))) == spelled and identity(joined) == joined:
         return codes, texts
     merged, _ = pd.factorize(np.array(list(map(identity, texts)), dtype=object))
     return merged[codes], [texts[at] for at in np.unique(merged, return_index=True)[1]]

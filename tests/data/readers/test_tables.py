@@ -178,6 +178,10 @@ def test_one_name_with_two_encodings_of_its_accent_is_one_node(read):
     assert list(read("source,target\nZoë,a\nZoe\u0308,b\n").nodes) == ["Zoë", "a", "b"]
 
 
+def test_a_no_break_space_does_not_make_another_node(read):
+    assert list(read("source,target\nAnn Lee,a\nAnn\xa0Lee,b\n").nodes) == ["Ann Lee", "a", "b"]
+
+
 def test_distinct_agrees_with_pandas():
     draw = random.Random(0)
     texts = ["".join(draw.choices("abé", k=draw.randint(1, 11))) for _ in range(5000)]
