@@ -1,4 +1,5 @@
 import os
+from contextlib import nullcontext
 from pathlib import Path
 
 import pytest
@@ -11,11 +12,16 @@ if "PYTEST_XDIST_WORKER" in os.environ:
 SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 
 
-def pytest_runtest_setup(item):
+@pytest.fixture(autouse=True)
+def card(request):
+    """A test marked ``cuda`` runs on the GPU, or where there is none on a stand-in."""
     import torch
 
-    if item.get_closest_marker("cuda") and not torch.cuda.is_available():
-        pytest.skip("no CUDA device")
+    from tests.pretend_cuda import pretend_cuda
+
+    wanting = request.node.get_closest_marker("cuda") and not torch.cuda.is_available()
+    with pretend_cuda() if wanting else nullcontext():
+        yield
 
 
 @pytest.fixture(scope="session")

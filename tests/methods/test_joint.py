@@ -221,11 +221,16 @@ def test_the_tensor_path_finds_the_same_communities(monkeypatch):
 
 
 @pytest.mark.cuda
-def test_a_large_graph_finds_its_starts_on_cuda():
-    network = LFR(nodes=70_000, mixing=0.5)(0)
-    first, again = (lpcd.detect(network.graph, device="cuda") for _ in range(2))
-    assert ari(network.labels, first.labels) > 0.99
+@pytest.mark.parametrize("options", [{}, {"n_communities": 3}, {"resolution": 2}])
+def test_on_cuda_a_weighted_graph_finds_its_starts_there_and_repeats(options, monkeypatch):
+    monkeypatch.setattr(merging.groups, "_LARGE", 100)
+    graph, truth = planted(3, 40, 0.4, 0.03)
+    nx.set_edge_attributes(graph, {(u, v): 1 + (u * v) % 7 for u, v in graph.edges}, "weight")
+    first, again = (lpcd.detect(with_strays(graph), device="cuda", starts=2, rounds=2, **options) for _ in range(2))
+    assert len(set(zip(truth, first.labels.tolist(), strict=False))) == 3 * options.get("resolution", 1)
     assert torch.equal(first.probabilities, again.probabilities)
+    assert len(first.missing_edges(5)) == len(first.spurious_edges(5)) == 5
+    assert first.repaired().device.type == "cpu"
 
 
 @pytest.mark.parametrize("seed", [0, 1])
