@@ -34,7 +34,7 @@ gpu: $(VENV)/.dev
 wheels: $(VENV)/.runtime
 	$(BIN)/pip wheel --no-deps --wheel-dir wheels . antlr4-python3-runtime==4.9.3
 	$(DOWNLOAD) --no-deps $(OFFLINE)
-	$(DOWNLOAD) pydantic
+	$(DOWNLOAD) pydantic wandb
 
 gpu-offline:
 	$(PYTHON) -m pip install --no-index --no-deps --upgrade --target build/offline wheels/*.whl
@@ -43,7 +43,7 @@ gpu-offline:
 GPU_PYTHON ?= 3.12
 DOWNLOAD := $(BIN)/pip download --dest wheels --only-binary :all: --python-version $(GPU_PYTHON) \
 	--platform manylinux2014_x86_64 --platform manylinux_2_28_x86_64
-OFFLINE := "hydra-core<1.4" "omegaconf<2.4" igraph texttable pooch platformdirs wandb gensim smart_open wrapt infomap \
+OFFLINE := "hydra-core<1.4" "omegaconf<2.4" igraph texttable pooch gensim smart_open wrapt infomap \
 	networkit partition-igraph tabulate xlsxwriter openpyxl et-xmlfile
 
 define on_gpu
