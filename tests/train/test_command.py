@@ -89,7 +89,7 @@ def test_lists_and_grids_become_columns_and_curves(train):
         "copies=2 'scores=[ami]' task.nmi_average=geometric"
     )
     results = pd.read_csv(folder / "results.csv").groupby(["z_out", "resolution"]).mean(numeric_only=True)
-    assert results.loc[(1, 1), "ami"] == 1
+    assert results.loc[(1, 1), "ami"] == pytest.approx(1, abs=1e-12)
     assert results.loc[(8, 9), "n_communities"] > 10
     assert results.loc[(8, 1), "measured_mixing"] == pytest.approx(0.5, abs=0.05)
     assert "| louvain resolution=9 " in (folder / "tables.md").read_text(encoding="utf-8")
