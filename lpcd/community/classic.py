@@ -8,12 +8,16 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
+import torch
+from torch import Tensor
 
-from lpcd.core import Graph
+from lpcd.core import Graph, InputError
 from lpcd.core.adapter import PerGraph
+from lpcd.core.graph import offsets
 from lpcd.core.procedure import Count, Positive
-from lpcd.ops.random import derive
+from lpcd.ops.random import derive, random_bits
 
+_MOST_TWINS = 30_000
 _generator_lock = threading.RLock()
 
 
@@ -42,7 +46,19 @@ class FastGreedy(PerGraph):
     max_edges: ClassVar[int] = 2_000_000
 
     def communities(self, graph: Graph, seed: int) -> np.ndarray:
+        if graph.num_nodes > _MOST_TWINS and (twins := _twin_classes(graph)).double().norm(p=3) > _MOST_TWINS:
+            raise InputError(
+                "fast_greedy would take hours: its time grows with the cube of the number of nodes that have the same "
+                f"neighbours, such as a hub's leaves, and this input has groups of up to {int(twins.max()):,}. "
+                "Use joint instead."
+            )
         return np.array(graph.to_igraph().community_fastgreedy(weight_attribute(graph)).as_clustering().membership)
+
+
+def _twin_classes(graph: Graph) -> Tensor:
+    """Count the nodes that share each list of neighbours and weights. Their merges tie, and igraph rescans all ties."""
+    hashes = offsets(random_bits(0, graph.col, graph.arc_weight.view(torch.int64)))[graph.rowptr].diff()
+    return hashes[graph.degree > 0].unique(return_counts=True)[1]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -36,7 +36,8 @@ def bethe_hessian_count(graphs: GraphBatch, seed: int, limit: int = MAX_ESTIMATE
     if min(graphs.sizes) > limit and (at_least := _dense_components(graphs, r)).min() >= limit:
         return at_least.clamp(max=limit)
     scale = (degree + r[graphs.member].square() - 1).rsqrt()
-    values, level = scale[graphs.row] * scale[graphs.col], (1 + 1e-6) / r
+    # At r = 1, H is the Laplacian: it has no negative eigenvalue, but each component has a zero for rounding to tip.
+    values, level = scale[graphs.row] * scale[graphs.col], ((1 + 1e-6) / r).masked_fill(r == 1, torch.inf)
     limit, sought = min(max(graphs.sizes), limit), _FIRST_GUESS
     while True:
         sought = min(sought, limit)

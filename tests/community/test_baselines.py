@@ -19,6 +19,15 @@ def test_fast_greedy_agrees_with_networkx():
     assert torch.equal(lpcd.detect(karate(), "fast_greedy").labels, expected.labels)
 
 
+def test_fast_greedy_refuses_the_ties_that_would_take_it_hours(monkeypatch):
+    monkeypatch.setattr("lpcd.community.classic._MOST_TWINS", 50)
+    for graph in (nx.star_graph(60), nx.disjoint_union_all([nx.complete_bipartite_graph(2, 45)] * 2)):
+        with pytest.raises(lpcd.InputError, match=r"same neighbours.* up to (60|45)\. Use joint"):
+            lpcd.detect(graph, "fast_greedy")
+    weighted = nx.Graph((0, leaf, {"weight": leaf}) for leaf in range(1, 61))
+    assert lpcd.detect(weighted, "fast_greedy").n_communities == 1
+
+
 def test_leiden_reaches_karates_known_best_modularity():
     labels = lpcd.detect(karate(), "leiden", iterations=10).labels.numpy()
     groups = [np.flatnonzero(labels == label) for label in set(labels)]

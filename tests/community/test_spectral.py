@@ -76,3 +76,7 @@ def test_an_estimate_past_the_limit_is_refused(monkeypatch):
         lpcd.InputError, match="at most 4 communities among 100 nodes, and this graph seems to have more"
     ):
         lpcd.detect(planted(5, 20, 0.5, 0.02)[0], "spectral")
+
+
+def test_a_matching_has_no_communities_however_its_eigenvalues_are_rounded():
+    assert bethe_hessian_count(batch_of(nx.Graph((2 * at, 2 * at + 1) for at in range(20_000))), seed=0).tolist() == [1]
