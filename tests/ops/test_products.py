@@ -166,3 +166,11 @@ def test_cuda_agrees_with_cpu(form):
     assert torch.allclose(there.at(batch.edges.cuda()).cpu(), here.at(batch.edges))
     assert torch.allclose(there.best_non_edges(20, 0).scores.cpu(), here.best_non_edges(20, 0).scores)
     assert torch.allclose(there.best_per_row(3, True).scores.cpu(), here.best_per_row(3, True).scores)
+
+
+@pytest.mark.cuda
+def test_cuda_agrees_with_cpu_at_hubs_whether_or_not_it_hands_the_search_back():
+    graph = batch_of(nx.compose(nx.star_graph(4000), nx.gnm_random_graph(300, 900, seed=0)))
+    here, there = (Product(own, 1 / own.degree) for own in (graph, graph.to("cuda")))
+    assert torch.equal(there.best_non_edges(500, 0).pairs.cpu(), here.best_non_edges(500, 0).pairs)
+    assert torch.equal(there.best_per_row(5, True).pairs.cpu(), here.best_per_row(5, True).pairs)

@@ -10,7 +10,7 @@ from pydantic import Field
 
 from lpcd.community.classic import Louvain
 from lpcd.community.count import told_count
-from lpcd.core import Detector, GraphBatch, LinkScorer, Partition, Procedure, ScoredPairs
+from lpcd.core import Detector, Graph, GraphBatch, LinkScorer, Partition, Procedure, ScoredPairs
 from lpcd.core.limits import refuse_above
 from lpcd.core.monitor import track
 from lpcd.core.procedure import Count, Share
@@ -45,6 +45,11 @@ class EdgeBoost(Procedure):
     def on_host(self) -> bool:
         """An index costs little beside the detector's many runs, but a scorer that trains gains from a GPU."""
         return getattr(self.detector, "on_host", False) and isinstance(self.scorer, Index)
+
+    def memory(self, graph: Graph) -> int:
+        """Nearly every two neighbours of the largest hub are a candidate."""
+        candidates = min(int(graph.degree.max()) ** 2 // 2, MAX_PATHS)
+        return max(50 * candidates, super().memory(graph))
 
     def __call__(self, graphs: GraphBatch, seed: int) -> Partition:
         refuse_above(max(graphs.sizes), MAX_NODES, "nodes", "edgeboost")
