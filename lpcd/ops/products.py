@@ -188,6 +188,7 @@ class Product:
             None if those rows hold too many paths.
         """
         graph, to_hub = self.graph, self._is_hub[self.graph.col]
+        # With only the arcs into hubs left, two rows have just their hubs in common.
         through_hubs = Product(graph.keep_edges(to_hub), self.middle)
         reach = segment_sum(self._middle[graph.col] * to_hub, graph.rowptr)
         best = ScoredPairs(graph.col.new_empty(2, 0), reach.new_empty(0))
