@@ -94,9 +94,8 @@ def _community_edges(graphs: GraphBatch, region: Tensor, labels: Tensor) -> Tens
     member, step = expand(looked_at)
     arcs = graphs.rowptr[graphs.ptr][member] + step * count[member] // looked_at[member]
     inside = segment_sum((labels[graphs.row[arcs]] == labels[graphs.col[arcs]]).double(), offsets(looked_at))
-    return ((inside * (count / looked_at.double().clamp(min=1)) - expected) / (count - expected).clamp(min=1)).clamp(
-        0.2, 0.95
-    )
+    inside *= count / looked_at.double().clamp(min=1)
+    return ((inside - expected) / (count - expected).clamp(min=1)).clamp(0.2, 0.95)
 
 
 def first_field(graphs: GraphBatch, region: Tensor, start: Tensor) -> Field:

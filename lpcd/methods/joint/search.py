@@ -90,11 +90,8 @@ class Search:
             # Greedy merging is blind to a few large, faint communities, which eigenvectors still reveal.
             guess = _spectral(graph, nodes, count, self.seed) if self.spectral and len(nodes) > SMALL else None
             return starts if guess is None else np.vstack([starts[:-1], _with_part(starts[-1], nodes, guess)])
-        if (
-            count is None
-            and graph.num_edges > LARGE
-            and _distinct(starts[0, nodes]) > _TOO_FINE * _distinct(labels[nodes])
-        ):
+        too_fine = _distinct(starts[0, nodes]) > _TOO_FINE * _distinct(labels[nodes])
+        if too_fine and count is None and graph.num_edges > LARGE:
             # On the long way from a start much too fine, communities can fuse and husks can linger.
             halves = 2 * labels[nodes] + np.random.default_rng(derive(self.seed, "halves")).integers(2, size=len(nodes))
             return np.stack([_with_part(labels, nodes, part) for part in (labels[nodes], halves)[: self.starts]])
