@@ -73,10 +73,11 @@ def detect_with_count(
     With no count to honour, nothing is gained by joining separate components, so those are split.
 
     Args:
-        method: The name under which a count past ``most_communities(nodes, eigensolves)`` is refused.
+        method: The name under which a count past ``most_communities(nodes, eigensolves)`` is refused. On a GPU only
+            memory sets the limit.
     """
     nodes = max(graphs.sizes)
-    most = most_communities(nodes, eigensolves)
+    most = most_communities(nodes, 0 if graphs.col.is_cuda else eigensolves)
     counts = [count] if count else bethe_hessian_count(graphs, seed, min(most + 1, MAX_ESTIMATE)).tolist()
     if max(counts) > most:
         wanted = f"{count:,} were asked for" if count else "this graph seems to have more"

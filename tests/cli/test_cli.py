@@ -70,6 +70,14 @@ def test_detect_writes_what_python_finds(run, folder):
     assert dict(statuses.value_counts()) == {"observed": result.graph.num_edges - top, "suspect": top, "predicted": top}
 
 
+@pytest.mark.cuda
+def test_detect_and_links_write_their_files_from_cuda(run, folder):
+    assert "found 3 communities" in run("detect edges.csv --device cuda --option starts=1 --out out")
+    assert names_in(folder / "out") == FILES | EXTRAS
+    run("links edges.csv --method resource_allocation --top 5 --device cuda --out links")
+    assert len(pd.read_csv("links/missing_edges.csv")) == 5
+
+
 def test_flags_reach_the_reader_and_the_method(run, folder):
     run("detect edges.csv --method leiden --resolution 2 --option iterations=3 --seed 4 --top 2 --repeats count")
     record = json.loads((folder / "results/run.json").read_text())

@@ -59,6 +59,15 @@ def test_scores_are_those_of_a_direct_call_on_the_nodes_that_have_an_edge(experi
         assert (row.isolated, row.n_communities) == ((~kept).sum(), len(set(labels[kept])))
 
 
+@pytest.mark.cuda
+def test_both_tasks_score_on_cuda_as_on_the_cpu(experiment):
+    scorer = Contender("jaccard", lpcd.make_scorer("jaccard"))
+    for score, changes in [("nmi", {}), ("auc", {"task": PredictLinks(), "contenders": [scorer]})]:
+        on_cpu, on_cuda = (run(experiment, device=device, **changes) for device in ("cpu", "cuda"))
+        assert not on_cuda.reused.any()
+        assert on_cuda[score].tolist() == pytest.approx(on_cpu[score].tolist())
+
+
 def test_all_methods_see_the_same_copies_whatever_the_batch_size(experiment):
     seen = []
 

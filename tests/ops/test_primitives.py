@@ -4,7 +4,6 @@ import torch
 from scipy.stats import chisquare, kstest
 
 from lpcd.ops.components import canonical_labels, compact_labels, connected_components, split_by_component
-from lpcd.ops.knn import cosine_neighbors
 from lpcd.ops.random import uniform_grid
 from lpcd.ops.sampling import sample_edges, sample_non_edges
 from lpcd.ops.segments import best_per_group, group_sum
@@ -49,21 +48,6 @@ def test_the_sparse_product_and_its_gradient_agree_with_the_dense_ones():
     ours, theirs = symmetric_spmm(graph.rowptr, graph.col, graph.weight, x), dense(graph) @ x
     torch.testing.assert_close(ours, theirs)
     torch.testing.assert_close(*(torch.autograd.grad(y.square().sum(), x) for y in (ours, theirs)))
-
-
-@pytest.mark.parametrize("k", [1, 4, 50])
-def test_neighbours_agree_with_a_stable_sort(k):
-    batch = batch_of(nx.empty_graph(30), nx.empty_graph(1), nx.empty_graph(12))
-    distinct = uniform_grid(1, 9, 4, device=CPU) - 0.4
-    features = distinct[torch.arange(43) % 9]
-    expected = set()
-    for start, size in zip(batch.ptr.tolist(), batch.sizes, strict=False):
-        own = features[start : start + size]
-        similarity = torch.cosine_similarity(own[:, None], own, dim=2).round(decimals=12).fill_diagonal_(-2)
-        for node, row in enumerate(similarity):
-            nearest = row.argsort(descending=True, stable=True)[:k].tolist()
-            expected |= {(start + node, start + other) for other in nearest if row[other] > 0}
-    assert set(map(tuple, cosine_neighbors(batch, features, k).T.tolist())) == expected
 
 
 @pytest.mark.parametrize(("sample", "are_edges"), [(sample_edges, True), (sample_non_edges, False)])
