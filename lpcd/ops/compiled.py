@@ -26,10 +26,7 @@ def kernel(function: Callable[..., T]) -> Callable[..., T]:
     return numba.njit(cache=True, nogil=True, error_model="numpy")(function)
 
 
-@intrinsic
-def prefetch(typing: Any, array: Any, row: Any) -> Any:
-    """In a kernel, start loading a row of a contiguous array into the cache. A row out of range does no harm."""
-
+def _typed_prefetch(typing: Any, array: Any, row: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         view = context.make_array(array)(context, builder, arguments[0])
         index = context.cast(builder, arguments[1], row, numba.intp)
@@ -41,6 +38,10 @@ def prefetch(typing: Any, array: Any, row: Any) -> Any:
         builder.call(cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0"), [address, *options])
 
     return numba.void(array, row), generate
+
+
+prefetch: Any = intrinsic(_typed_prefetch)
+"""In a kernel, ``prefetch(array, row)`` starts loading that row into the cache. A row out of range does no harm."""
 
 
 def in_parallel(work: Callable[[int, int], T], count: int, grain: int) -> list[T]:

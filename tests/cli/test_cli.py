@@ -75,7 +75,7 @@ def test_detect_and_links_write_their_files_from_cuda(run, folder):
     assert "found 3 communities" in run("detect edges.csv --device cuda --option starts=1 --out out")
     assert names_in(folder / "out") == FILES | EXTRAS
     run("links edges.csv --method resource_allocation --top 5 --device cuda --out links")
-    assert len(pd.read_csv("links/missing_edges.csv")) == 5
+    assert len(pd.read_csv("links/links.csv")) == 5
 
 
 def test_flags_reach_the_reader_and_the_method(run, folder):
