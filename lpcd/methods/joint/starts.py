@@ -85,6 +85,9 @@ def _descend(nodes: Groups, descent: int, descents: int, seed: int) -> Iterator[
             yield (found := _candidate(groups, labels))
             if finer is nodes:
                 resolution[:] = max(first, found.counts.max() / 8)
+                if len(nodes.col) > _COSTLY_ARCS:
+                    # Few groups merge only at a low resolution, so small regions need not sit through the high ones.
+                    resolution = resolution.clip(max=np.maximum(found.counts / 2, 4))
             falling = found.scores < np.minimum(last, best - _HOPELESS * sizes)
             best, last = np.maximum(best, found.scores), found.scores
         hurried = falling & (np.bincount(groups.region, groups.rowptr.diff().cpu().numpy()) > _COSTLY_ARCS)

@@ -199,8 +199,11 @@ def _believe(
     nodes: np.ndarray, bounds: np.ndarray, new: np.ndarray, region: np.ndarray, beliefs: np.ndarray, totals: np.ndarray
 ) -> None:
     for at in range(len(nodes)):
-        if at + 4 * _AHEAD < len(nodes):
-            prefetch(beliefs, nodes[at + 4 * _AHEAD]), prefetch(region, nodes[at + 4 * _AHEAD])
+        if at + 8 * _AHEAD < len(nodes):
+            far, near = nodes[at + 8 * _AHEAD], nodes[at + 4 * _AHEAD]
+            prefetch(beliefs, far), prefetch(region, far), prefetch(totals, region[near])
+            for k in range(WIDTH):
+                prefetch(totals, beliefs[near, 0, k])
         node, degree, change = nodes[at], bounds[at + 1] - bounds[at], 0
         for k in range(WIDTH):
             for table, row, sign in ((beliefs, node, -1), (new, at, 1)):
