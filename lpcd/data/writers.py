@@ -1,5 +1,6 @@
 """Writing tables and graphs. A file appears whole or not at all, and users' ids stay text."""
 
+import csv
 import io
 import logging
 import math
@@ -20,8 +21,6 @@ from lpcd.data.escape import escape_all
 MAX_SHEET_ROWS = 1_048_575
 GRAPHML_ID = "lpcd-1"
 
-# Quotation marks also keep a spreadsheet that splits at semicolons from finding a formula inside an id.
-_NEEDS_QUOTES = re.compile('[,"\r\n;\t#%]')
 _GRAPHML_KEYS = {
     "label": ("node", "string"),
     "community": ("node", "int"),
@@ -66,17 +65,12 @@ def check_free(path: Path, overwrite: bool) -> None:
 def write_csv(stream: BinaryIO, table: pd.DataFrame) -> None:
     """Write UTF-8 CSV in which no text is a formula."""
     texts = {name: escape_all(list(map(str, table[name].tolist()))) for name in _text_columns(table)}
-    if any(_NEEDS_QUOTES.search("".join(column)) for column in texts.values()):
-        texts = {name: ['"' + cell.replace('"', '""') + '"' for cell in column] for name, column in texts.items()}
-    # pandas' own writer takes four times as long.
-    rows = zip(*(texts[name] if name in texts else _number_texts(table[name]) for name in table), strict=True)
-    stream.write("\n".join([",".join(table.columns), *map(",".join, rows), ""]).encode())
-
-
-def _number_texts(column: pd.Series) -> list[str]:
-    """Spell each distinct number once, and leave NaN empty."""
-    codes, numbers = pd.factorize(column.to_numpy())
-    return np.array([*numbers.astype(str).tolist(), ""], dtype=object)[codes].tolist()
+    # Quotation marks keep a spreadsheet that splits at semicolons from finding a formula inside an id.
+    quoted = any(re.search("[;\t#%]", "".join(column)) for column in texts.values())
+    stream.write(",".join(table.columns).encode() + b"\n")
+    table.assign(**texts).to_csv(
+        stream, header=False, index=False, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC if quoted else 0
+    )
 
 
 def write_xlsx(stream: BinaryIO, sheets: Mapping[str, pd.DataFrame]) -> None:
