@@ -61,6 +61,10 @@ class Graph:
         """Each arc's source, ``(2E,)``."""
         return torch.repeat_interleave(self.degree, output_size=len(self.col))
 
+    def sources_of(self, arcs: Tensor) -> Tensor:
+        """Look up a few entries of ``row`` without building it."""
+        return torch.searchsorted(self.rowptr, arcs, right=True) - 1
+
     @property
     def edge_index(self) -> Tensor:
         """All arcs, as PyG holds them, ``(2, 2E)``."""

@@ -61,8 +61,10 @@ def in_parallel(work: Callable[[int, int], T], count: int, grain: int) -> list[T
 
 
 def over_segments(work: Callable[[int, int], T], bounds: np.ndarray, grain: int) -> list[T]:
-    """``in_parallel`` over the segments between ``bounds``, shared out by length. Empty ones at the end are skipped."""
-    return in_parallel(lambda first, last: work(*bounds.searchsorted((first, last))), int(bounds[-1]), grain)
+    """``in_parallel`` over the segments between ``bounds``, shared out by length. Empty ones may be skipped."""
+    if (length := int(bounds[-1])) < 2 * grain:
+        return [work(0, len(bounds) - 1)]
+    return in_parallel(lambda first, last: work(*bounds.searchsorted((first, last))), length, grain)
 
 
 @cache

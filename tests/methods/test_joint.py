@@ -9,7 +9,7 @@ from scipy.sparse import coo_array
 import lpcd
 from lpcd.core import InputError
 from lpcd.data.generators import LFR
-from lpcd.methods.joint import Joint, detector, search, starts
+from lpcd.methods.joint import Joint, covariates, detector, search, starts
 from lpcd.metrics import ami, ari, auc
 from lpcd.ops import merging, sweep
 from tests.helpers import ODD_GRAPHS, batch_of, karate, planted
@@ -246,6 +246,13 @@ def test_a_large_sparse_graph_with_few_communities_ends_with_no_husk(seed):
 def test_a_large_tree_has_no_structure_and_needs_no_eigenvectors(monkeypatch):
     monkeypatch.delattr(search, "bethe_hessian_count")
     assert not detect(nx.barabasi_albert_graph(2000, 1, seed=0)).details.has_structure
+
+
+def test_the_edges_priors_are_the_same_in_blocks(monkeypatch):
+    graph = nx.les_miserables_graph()
+    expected = detect(graph, starts=2)
+    monkeypatch.setattr(covariates, "cells_at_once", lambda device: 20)
+    assert torch.equal(detect(graph, starts=2).probabilities, expected.probabilities)
 
 
 def test_long_strides_past_small_cliques_still_reach_the_better_blocks(monkeypatch):

@@ -7,6 +7,8 @@ import torch
 from torch import Tensor
 
 from lpcd.core import GraphBatch
+from lpcd.ops.common import blocks
+from lpcd.ops.pacing import cells_at_once
 from lpcd.ops.segments import segment_sum
 
 # Three coefficients need no more arcs than this.
@@ -56,10 +58,15 @@ class EdgePrior:
         graphs = self.graphs
         level, degree_slope, weight_slope = coefficients.float()[graphs.member].unbind(1)
         half = level / 2 + degree_slope * self.popularity
-        logit = half.index_select(0, graphs.row).add_(half.index_select(0, graphs.col))
-        if self.heaviness is not None:
-            logit.add_(weight_slope.index_select(0, graphs.row) * self.heaviness)
-        return logit.sigmoid_().clamp_(1 - _MOST, _MOST)
+        logits = half.new_empty(len(graphs.col))
+        for start, stop in blocks(graphs.degree, cells_at_once(graphs.device)):
+            first, last = graphs.rowptr[[start, stop]].tolist()
+            row = torch.repeat_interleave(graphs.degree[start:stop], output_size=last - first)
+            logit = torch.index_select(half, 0, graphs.col[first:last], out=logits[first:last])
+            logit.add_(half[start:stop].index_select(0, row))
+            if self.heaviness is not None:
+                logit.add_(weight_slope[start:stop].index_select(0, row) * self.heaviness[first:last])
+        return logits.sigmoid_().clamp_(1 - _MOST, _MOST)
 
     def initial(self, inside: Tensor) -> Tensor:
         """Give the coefficients for a share ``(B,)`` of community edges, with heavier edges likelier among them."""
@@ -84,7 +91,7 @@ class EdgePrior:
         first, count = graphs.rowptr[graphs.ptr[:-1], None], 2 * graphs.edge_counts[:, None]
         step = torch.arange(min(_SAMPLE, int(count.max())), device=graphs.device)
         arcs = (first + step * count.clamp(min=_SAMPLE) // _SAMPLE) * (step < count)
-        popularity = self.popularity[graphs.row[arcs]] + self.popularity[graphs.col[arcs]]
+        popularity = self.popularity[graphs.sources_of(arcs)] + self.popularity[graphs.col[arcs]]
         weight = torch.zeros_like(popularity) if self.heaviness is None else self.heaviness[arcs]
         features = torch.stack([torch.ones_like(weight), popularity, weight], dim=2)
         return arcs, features.double() * (step < count)[..., None]

@@ -93,7 +93,7 @@ def _community_edges(graphs: GraphBatch, region: Tensor, labels: Tensor) -> Tens
     looked_at = count.clamp(max=2 * LARGE)
     member, step = expand(looked_at)
     arcs = graphs.rowptr[graphs.ptr][member] + step * count[member] // looked_at[member]
-    inside = segment_sum((labels[graphs.row[arcs]] == labels[graphs.col[arcs]]).double(), offsets(looked_at))
+    inside = segment_sum((labels[graphs.sources_of(arcs)] == labels[graphs.col[arcs]]).double(), offsets(looked_at))
     inside *= count / looked_at.double().clamp(min=1)
     return ((inside - expected) / (count - expected).clamp(min=1)).clamp(0.2, 0.95)
 

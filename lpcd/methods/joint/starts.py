@@ -74,7 +74,7 @@ def _descend(nodes: Groups, descent: int, descents: int, seed: int) -> Iterator[
     rng, sizes = np.random.default_rng(derive(seed, "descent", descent)), np.bincount(nodes.region)
     first = max(6, len(nodes.col) ** 0.5 / 12) ** ((descent + 0.5) / descents)
     groups, labels, resolution = nodes, np.arange(len(nodes.region), dtype=np.int32), np.full(len(sizes), first)
-    step = 2 ** (1 / 2 if descents > 2 else 1)
+    step, costly = 2 ** (1 / 2 if descents > 2 else 1), len(nodes.col) > _COSTLY_ARCS
     best = last = np.full(len(sizes), -np.inf)
     while resolution.max() > _COARSEST:
         size, falling = len(groups.region), False
@@ -85,12 +85,12 @@ def _descend(nodes: Groups, descent: int, descents: int, seed: int) -> Iterator[
             yield (found := _candidate(groups, labels))
             if finer is nodes:
                 resolution[:] = max(first, found.counts.max() / 8)
-                if len(nodes.col) > _COSTLY_ARCS:
+                if costly:
                     # Few groups merge only at a low resolution, so small regions need not sit through the high ones.
                     resolution = resolution.clip(max=np.maximum(found.counts / 2, 4))
             falling = found.scores < np.minimum(last, best - _HOPELESS * sizes)
             best, last = np.maximum(best, found.scores), found.scores
-        hurried = falling & (np.bincount(groups.region, groups.rowptr.diff().cpu().numpy()) > _COSTLY_ARCS)
+        hurried = costly and falling & (np.bincount(groups.region, groups.rowptr.diff().cpu().numpy()) > _COSTLY_ARCS)
         resolution /= np.where(hurried, _STRIDE, step if merged < size / 3 else 1)
 
 

@@ -1,10 +1,12 @@
 """The CPU twins of the moves and the contraction. Unsigned indices spare a test for negative ones."""
 
+from functools import cache
+from threading import get_ident
+
 import numpy as np
 import torch
 from torch import Tensor
 
-from lpcd.core.graph import offsets
 from lpcd.ops.compiled import kernel, over_segments, prefetch
 from lpcd.ops.merging.tensors import LEAST_GAIN, Moves
 from lpcd.ops.phases import Phase
@@ -16,29 +18,30 @@ _ARCS_PER_TASK = 25_000
 _AHEAD = 8
 
 
-def move_in_turn(moves: Moves, order: np.ndarray, passes: int) -> None:
-    """Move as if each vertex were a phase of its own."""
-    size = len(order)
-    state = tuple(tensor.numpy() for tensor in moves)
-    _in_turn(order, passes, np.empty(size, np.int32), np.zeros(size, np.float32), np.empty(size, np.uint32), state)
+def move_in_turn(state: Arrays, order: np.ndarray, passes: int) -> np.ndarray:
+    """Move as if each vertex were a phase of its own, and give the labels. ``state`` is laid out as ``Moves``."""
+    _in_turn(order, passes, np.empty(len(order), np.int32), *_scratch(len(order)), state)
+    return state[Moves._fields.index("labels")]
 
 
 def move(moves: Moves, phases: list[Phase]) -> None:
     state = tuple(tensor.numpy() for tensor in moves)
+    scratch_of = cache(lambda thread: _scratch(len(moves.labels)))
+
+    def move_phase(nodes: np.ndarray, bounds: np.ndarray) -> None:
+        chosen = np.empty(len(nodes), np.int32)
+        moves.waiting.numpy()[nodes] = False
+        over_segments(
+            lambda *span: _choose(nodes, *span, chosen, *scratch_of(get_ident()), state), bounds, _ARCS_PER_TASK
+        )
+        _commit(nodes, 0, len(nodes), chosen, state)
+
     for phase in phases:
-        _move_phase(phase.nodes.numpy(), phase.bounds.numpy(), state)
+        move_phase(phase.nodes.numpy(), phase.bounds.numpy())
 
 
-def _move_phase(nodes: np.ndarray, bounds: np.ndarray, state: Arrays) -> None:
-    chosen, waiting = np.empty(len(nodes), np.int32), state[-1]
-
-    def choose(start: int, stop: int) -> None:
-        scratch = np.zeros(len(waiting), np.float32), np.empty(len(waiting), np.uint32)
-        _choose(nodes, start, stop, chosen, *scratch, state)
-
-    waiting[nodes] = False
-    over_segments(choose, bounds, _ARCS_PER_TASK)
-    _commit(nodes, 0, len(nodes), chosen, state)
+def _scratch(size: int) -> Arrays:
+    return np.zeros(size, np.float32), np.empty(size, np.uint32)
 
 
 @kernel
@@ -101,16 +104,14 @@ def contract(
     rowptr: Tensor, col: Tensor, weight: Tensor, labels: np.ndarray, count: int
 ) -> tuple[Tensor, Tensor, Tensor, np.ndarray]:
     arcs = rowptr.numpy(), col.numpy(), weight.numpy()
-    members = torch.from_numpy(labels).argsort(stable=True).numpy()
-    firsts = np.concatenate([[0], np.bincount(labels).cumsum()])
-    bounds = np.concatenate([[0], np.diff(arcs[0])[members].cumsum()])[firsts]
-    degree, inside = np.zeros(count, np.int64), np.zeros(count)
+    members, firsts, bounds = _by_label(labels, arcs[0], count)
+    degree, inside = np.zeros(count + 1, np.int64), np.zeros(count)
 
     targets, sums = np.empty(len(col) + count, np.int32), np.empty(len(col) + count, np.float32)
 
     def join(start: int, stop: int) -> slice:
         first = bounds[start] + start
-        filled = _join(start, stop, members, firsts, labels, *arcs, targets[first:], sums[first:], degree, inside)
+        filled = _join(start, stop, members, firsts, labels, *arcs, targets[first:], sums[first:], degree[1:], inside)
         return slice(first + 1, first + filled)
 
     # Each task had room for all its arcs, so the gaps are closed afterwards.
@@ -118,7 +119,27 @@ def contract(
     for part in over_segments(join, bounds, 8 * _ARCS_PER_TASK):
         place = slice(end, end := end + part.stop - part.start)
         targets[place], sums[place] = targets[part], sums[part]
-    return offsets(torch.from_numpy(degree)), torch.from_numpy(targets[:end]), torch.from_numpy(sums[:end]), inside
+    return torch.from_numpy(degree.cumsum()), torch.from_numpy(targets[:end]), torch.from_numpy(sums[:end]), inside
+
+
+@kernel
+def _by_label(labels: np.ndarray, rowptr: np.ndarray, count: int) -> Arrays:
+    """Sort the vertices by label, and give where each label's vertices and their arcs then start."""
+    members, firsts, bounds = (
+        np.zeros(len(labels), np.int64),
+        np.zeros(count + 2, np.int64),
+        np.zeros(count + 1, np.int64),
+    )
+    for node in range(len(labels)):
+        firsts[labels[node] + 2] += 1
+        bounds[labels[node] + 1] += rowptr[node + 1] - rowptr[node]
+    for label in range(count):
+        firsts[label + 2] += firsts[label + 1]
+        bounds[label + 1] += bounds[label]
+    for node in range(len(labels)):
+        members[firsts[labels[node] + 1]] = node
+        firsts[labels[node] + 1] += 1
+    return members, firsts, bounds
 
 
 @kernel

@@ -54,14 +54,12 @@ class Groups(NamedTuple):
         size, volume = len(self.region), self.totals[:, 1].copy()
         price = resolution[self.region] * volume / np.maximum(np.bincount(self.region, volume), 1e-300)[self.region]
         state = volume, price, np.arange(size, dtype=np.int32), volume.copy(), np.ones(size, bool)
-        moves = Moves(*self[:3], *(torch.from_numpy(array).to(self.col.device) for array in state))
         if len(self.col) < _LARGE:
             # A few dozen ascending runs are random enough, and kind to the cache.
             order = np.argsort(rng.integers(64, size=size, dtype=np.uint8), kind="stable")
-            compiled.move_in_turn(moves, order, _PASSES)
+            labels = compiled.move_in_turn((*(arcs.numpy() for arcs in self[:3]), *state), order, _PASSES)
         else:
-            _move_in_phases(moves, rng)
-        labels = moves.labels.cpu().numpy()
+            labels = _move_in_phases(Moves(*self[:3], *(torch.from_numpy(a).to(self.col.device) for a in state)), rng)
         return (np.cumsum(np.bincount(labels) > 0, dtype=np.int32) - 1)[labels]
 
     def contracted(self, labels: np.ndarray) -> "Groups":
@@ -75,7 +73,7 @@ class Groups(NamedTuple):
         return Groups(rowptr, col, weight, totals, region).settled()
 
 
-def _move_in_phases(moves: Moves, rng: np.random.Generator) -> None:
+def _move_in_phases(moves: Moves, rng: np.random.Generator) -> np.ndarray:
     """Two neighbours in one phase may only swap places, so each pass draws its own phases."""
     degree, move = moves.rowptr.diff(), _twin(moves.col).move
     for _ in range(_PASSES):
@@ -84,6 +82,7 @@ def _move_in_phases(moves: Moves, rng: np.random.Generator) -> None:
         move(moves, phases_of(degree, phase, moves.waiting))
         if (moves.labels != before).sum() < _FEW * len(before):
             break
+    return moves.labels.cpu().numpy()
 
 
 def _twin(col: Tensor) -> ModuleType:
