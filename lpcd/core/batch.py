@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -117,6 +118,10 @@ class GraphBatch(Graph):
         """Undo ``pad``."""
         flat = values.flatten(0, 1)
         return flat if len(flat) == self.num_nodes else flat.index_select(0, self._slot)
+
+    def split_on_host(self, values: Tensor) -> list[np.ndarray]:
+        """Cut node values ``(N, ...)`` into an array for each member, with one copy from the device."""
+        return [own.numpy() for own in values.cpu().split(self.sizes)]
 
     def to_dense(self, values: Tensor) -> Tensor:
         """Lay arc values ``(2E,)`` out as one matrix per member, ``(B, n, n)``. For small members only."""

@@ -64,14 +64,14 @@ class Search:
     def __call__(self, graphs: GraphBatch, region: Tensor, counts: list[int | None]) -> Found:
         """Divide each ``region`` ``(N,)``, numbered in order across the batch. A member with a count is one region."""
         local_region = compact_labels(graphs, region)
-        regions = _by_member(graphs, local_region)
+        regions = graphs.split_on_host(local_region)
         proposals = [
             propose(graph, own, count, self.starts_for(graph), self.seed)
             for graph, own, count in zip(graphs, regions, counts, strict=True)
         ]
         found = self._refined(graphs, region, local_region, proposals)
 
-        outcomes = (_by_member(graphs, values) for values in (found.likeliest[:, 0], found.significant[region]))
+        outcomes = map(graphs.split_on_host, (found.likeliest[:, 0], found.significant[region]))
         again = list(map(self._second_starts, graphs, regions, counts, proposals, *outcomes))
         return found if all(map(operator.is_, again, proposals)) else self._refined(graphs, region, local_region, again)
 
@@ -144,10 +144,6 @@ def _with_part(labels: np.ndarray, nodes: np.ndarray, part: np.ndarray) -> np.nd
 
 def _distinct(labels: np.ndarray) -> int:
     return len(np.flatnonzero(np.bincount(labels)))
-
-
-def _by_member(graphs: GraphBatch, values: Tensor) -> list[np.ndarray]:
-    return np.split(values.cpu().numpy(), np.cumsum(graphs.sizes[:-1]))
 
 
 def _across(graphs: GraphBatch, labels: Tensor) -> Tensor:

@@ -28,7 +28,7 @@ def matched(graphs: GraphBatch, labels: Tensor, reference: Tensor) -> Tensor:
 
     A community that finds no partner is named -1.
     """
-    members = (np.split(each.cpu().numpy(), np.cumsum(graphs.sizes[:-1], dtype=int)) for each in (labels, reference))
+    members = map(graphs.split_on_host, (labels, reference))
     renamed = [best_partners(own, target)[own] for own, target in zip(*members, strict=True)]
     return torch.as_tensor(np.concatenate(renamed), device=graphs.device)
 
